@@ -1,0 +1,2 @@
+//! The Aego Script compiler.
+#![forbid(unsafe_code)]

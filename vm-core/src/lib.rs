@@ -1,0 +1,2 @@
+//! The Aego Script virtual machine.
+#![no_std]
