@@ -1,2 +1,17 @@
-//! The Aego Script compiler.
+//! The Aego Script compiler. It does no I/O: give a [`Workspace`] the host's [`Manifest`] and the source files.
 #![forbid(unsafe_code)]
+
+pub mod bindings;
+mod diagnostic;
+mod hash;
+pub mod hir;
+pub mod limits;
+pub mod manifest;
+mod source;
+mod workspace;
+
+pub use bindings::ManifestError;
+pub use diagnostic::{Code, Diagnostic};
+pub use manifest::Manifest;
+pub use source::{SourceFile, Span};
+pub use workspace::{Checked, Workspace};

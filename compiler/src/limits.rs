@@ -1,0 +1,22 @@
+//! What the compiler refuses, so that every pass takes bounded stack and linear time.
+
+/// Blocks, statements, expressions and types inside one another, counted together (AES1109).
+pub const NESTING: u32 = 512;
+
+/// Bytes in one source file (AES1009).
+pub const FILE_BYTES: usize = 32 << 20;
+
+/// Structs inside one another by value (AES2033).
+pub const STRUCT_DEPTH: u32 = 64;
+
+/// Slots in one struct (AES2033). Structs that double at each level would otherwise have no bound.
+pub const STRUCT_SLOTS: u32 = 4096;
+
+/// Slots in one slice element (AES2032).
+pub const ELEMENT_SLOTS: u32 = 32;
+
+/// Bytes that folding may add to the string constants of one file (AES2012).
+pub const FOLDED_STRING_BYTES: usize = 32 << 20;
+
+/// Diagnostics reported for one file.
+pub const DIAGNOSTICS_PER_FILE: usize = 500;
