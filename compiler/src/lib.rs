@@ -1,6 +1,7 @@
 //! The Aego Script compiler. It does no I/O: give a [`Workspace`] the host's [`Manifest`] and the source files.
 #![forbid(unsafe_code)]
 
+mod backend;
 pub mod bindings;
 mod diagnostic;
 mod hash;
@@ -10,6 +11,7 @@ pub mod manifest;
 mod source;
 mod workspace;
 
+pub use backend::{BuildOptions, Built, Optimise};
 pub use bindings::ManifestError;
 pub use diagnostic::{Code, Diagnostic};
 pub use manifest::Manifest;
