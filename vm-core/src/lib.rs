@@ -1,7 +1,31 @@
-//! The Aego Script virtual machine.
+//! The Aego Script virtual machine: `no_std`, no allocator, no JIT.
+//!
+//! A host implements [`Host`], declares its bindings on a [`Registry`], and lends a [`Vm`] one block
+//! of memory and a bundle. `docs/architecture.md` explains how the parts fit.
 #![no_std]
 
+#[cfg(any(test, feature = "std"))]
+extern crate std;
+
+mod api;
+pub mod bind;
 pub mod bundle;
+mod fault;
+mod heap;
+mod instances;
+mod interp;
 pub mod isa;
+mod machine;
+pub mod memory;
 pub mod num;
+mod sched;
+mod signals;
 pub mod types;
+
+pub use api::*;
+pub use bind::{
+    AssetRef, Color, ComponentRef, Curve, NodeRef, Quat, Rect, Registry, TableRef, Transform2D,
+    Transform3D, Vec2, Vec3,
+};
+pub use fault::{Code, Fail, Fault, Frame};
+pub use memory::Capacities;

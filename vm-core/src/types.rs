@@ -3,7 +3,7 @@
 //! Values are untagged and little-endian on every target, and the same in registers, fields and
 //! slice elements. Every value starts at a multiple of 4 bytes, and zero bytes are its zero value.
 
-use xxhash_rust::xxh64::xxh64;
+use xxhash_rust::const_xxh64::xxh64;
 
 macro_rules! type_kinds {
     ($($(#[$doc:meta])* $name:ident = $size:literal,)*) => {
@@ -86,24 +86,26 @@ pub const fn argument_size(size: usize) -> usize {
 pub struct SignatureHash(u64);
 
 impl SignatureHash {
+    pub const EMPTY: Self = Self(0);
+
     #[must_use]
-    pub fn with_type(self, kind: TypeKind, name: &str) -> Self {
+    pub const fn with_type(self, kind: TypeKind, name: &str) -> Self {
         self.with_bytes(&[kind as u8]).with_bytes(name.as_bytes())
     }
 
     /// Adds a value: a constant's little-endian bytes or text, or an enum member's name or number.
     #[must_use]
     #[inline(never)]
-    pub fn with_bytes(self, bytes: &[u8]) -> Self {
+    pub const fn with_bytes(self, bytes: &[u8]) -> Self {
         Self(xxh64(bytes, self.0))
     }
 
-    pub fn finish(self) -> u32 {
+    pub const fn finish(self) -> u32 {
         self.0 as u32
     }
 }
 
 /// Names a host type (by its full name) or one of its signals (by its own) inside instructions.
-pub fn name_id(name: &str) -> u32 {
-    SignatureHash::default().with_bytes(name.as_bytes()).finish()
+pub const fn name_id(name: &str) -> u32 {
+    SignatureHash::EMPTY.with_bytes(name.as_bytes()).finish()
 }

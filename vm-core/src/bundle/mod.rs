@@ -8,7 +8,7 @@ mod verify;
 
 use core::ops::Range;
 
-use xxhash_rust::xxh64::xxh64;
+use xxhash_rust::const_xxh64::xxh64;
 
 pub use records::*;
 
@@ -63,17 +63,7 @@ pub enum BundleError {
 
 impl core::fmt::Display for BundleError {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        match *self {
-            Self::NotABundle => f.write_str("the file is not an Aego bundle"),
-            Self::Version(found) => write!(
-                f,
-                "the bundle (format {found}) was built for another version of the VM; build it again"
-            ),
-            Self::Checksum => {
-                f.write_str("the bundle is damaged or cut short: its checksum differs")
-            }
-            Self::Malformed(what, at) => write!(f, "the bundle is malformed: bad {what} at {at}"),
-        }
+        f.write_str(crate::Fail::from(*self).message())
     }
 }
 

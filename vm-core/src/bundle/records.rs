@@ -15,7 +15,7 @@ pub trait Record: Copy + Default {
     const SECTION: Section;
     const SIZE: usize;
 
-    /// Words past the end of `bytes` read as zero.
+    /// All zeros, if `bytes` is too short.
     fn read(bytes: &[u8]) -> Self;
     fn write(&self, out: &mut impl Extend<u8>);
 }
@@ -32,10 +32,10 @@ macro_rules! records {
 
             #[inline]
             fn read(bytes: &[u8]) -> Self {
-                let mut words = [0; size_of::<Self>() / 4];
-                read_words(bytes, &mut words);
-                let [$($field),*] = words;
-                Self { $($field),* }
+                let Some([$($field,)* ..]) = bytes.as_chunks().0.first_chunk::<{ Self::SIZE / 4 }>() else {
+                    return Self::default();
+                };
+                Self { $($field: u32::from_le_bytes(*$field)),* }
             }
 
             fn write(&self, out: &mut impl Extend<u8>) {
@@ -43,13 +43,6 @@ macro_rules! records {
             }
         }
     )*};
-}
-
-#[inline]
-pub(super) fn read_words(bytes: &[u8], words: &mut [u32]) {
-    for (word, bytes) in words.iter_mut().zip(bytes.as_chunks().0) {
-        *word = u32::from_le_bytes(*bytes);
-    }
 }
 
 records! {

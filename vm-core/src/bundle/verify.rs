@@ -63,7 +63,8 @@ impl Bundle<'_> {
                 }),
                 kind => ty.size as usize == kind.size(),
             };
-            require(sound && fits(ty.size, 0, 1 << 16), "type", index)?;
+            let handles = self.list(ty.handles).len() as u32;
+            require(sound && fits(ty.size, 0, 1 << 16) && handles <= ty.size / 8, "type", index)?;
         }
         Ok(())
     }

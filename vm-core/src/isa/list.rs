@@ -11,9 +11,9 @@
 macro_rules! instruction_set {
     ($with:ident) => {
         $with! {
-            Move4 = copy::<4>(dst: Out4, a: In4);
-            Move8 = copy::<8>(dst: Out8, a: In8);
-            Move16 = copy::<16>(dst: Out16, a: In16);
+            Move4 = copy(dst: Out4, a: In4);
+            Move8 = copy(dst: Out8, a: In8);
+            Move16 = copy(dst: Out16, a: In16);
             MoveN = copy_n(dst: OutN, a: InN, n: Bytes);
             ZeroN = zero_n(dst: OutN, n: Bytes);
             /// A bool, or the bits of a float.
@@ -46,13 +46,13 @@ macro_rules! instruction_set {
             MaxInt = max_int(dst: Out8, a: In8, b: In8);
             ClampInt = clamp_int(dst: Out8, a: In8, low: In8, high: In8);
 
-            FAdd = lanes_add::<1>(dst: Out4, a: In4, b: In4);
-            FSub = lanes_sub::<1>(dst: Out4, a: In4, b: In4);
-            FMul = lanes_scale::<1>(dst: Out4, a: In4, b: In4);
-            FDiv = lanes_div::<1>(dst: Out4, a: In4, b: In4);
-            FNeg = lanes_neg::<1>(dst: Out4, a: In4);
+            FAdd = lanes_add(dst: Out4, a: In4, b: In4);
+            FSub = lanes_sub(dst: Out4, a: In4, b: In4);
+            FMul = lanes_scale(dst: Out4, a: In4, b: In4);
+            FDiv = lanes_div(dst: Out4, a: In4, b: In4);
+            FNeg = lanes_neg(dst: Out4, a: In4);
             FAddI = fadd_i(dst: Out4, a: In4, k: Float);
-            FMulI = lanes_scale_i::<1>(dst: Out4, a: In4, k: Float);
+            FMulI = lanes_scale_i(dst: Out4, a: In4, k: Float);
             FDivI = fdiv_i(dst: Out4, a: In4, k: Float);
             /// `k - a`
             FSubFromI = fsub_from_i(dst: Out4, a: In4, k: Float);
@@ -67,18 +67,18 @@ macro_rules! instruction_set {
             /// One store, where two lane stores would stall a later load of the whole vector.
             MakeV2 = make_v2(dst: Out8, x: In4, y: In4);
             MakeV4 = make_v4(dst: Out16, x: In4, y: In4, z: In4, w: In4);
-            V2Add = lanes_add::<2>(dst: Out8, a: In8, b: In8);
-            V2Sub = lanes_sub::<2>(dst: Out8, a: In8, b: In8);
-            V2Mul = lanes_scale::<2>(dst: Out8, a: In8, b: In4);
-            V2MulI = lanes_scale_i::<2>(dst: Out8, a: In8, k: Float);
-            V2Div = lanes_div::<2>(dst: Out8, a: In8, b: In4);
-            V2Neg = lanes_neg::<2>(dst: Out8, a: In8);
-            V4Add = lanes_add::<4>(dst: Out16, a: In16, b: In16);
-            V4Sub = lanes_sub::<4>(dst: Out16, a: In16, b: In16);
-            V4Mul = lanes_scale::<4>(dst: Out16, a: In16, b: In4);
-            V4MulI = lanes_scale_i::<4>(dst: Out16, a: In16, k: Float);
-            V4Div = lanes_div::<4>(dst: Out16, a: In16, b: In4);
-            V4Neg = lanes_neg::<4>(dst: Out16, a: In16);
+            V2Add = lanes_add(dst: Out8, a: In8, b: In8);
+            V2Sub = lanes_sub(dst: Out8, a: In8, b: In8);
+            V2Mul = lanes_scale(dst: Out8, a: In8, b: In4);
+            V2MulI = lanes_scale_i(dst: Out8, a: In8, k: Float);
+            V2Div = lanes_div(dst: Out8, a: In8, b: In4);
+            V2Neg = lanes_neg(dst: Out8, a: In8);
+            V4Add = lanes_add(dst: Out16, a: In16, b: In16);
+            V4Sub = lanes_sub(dst: Out16, a: In16, b: In16);
+            V4Mul = lanes_scale(dst: Out16, a: In16, b: In4);
+            V4MulI = lanes_scale_i(dst: Out16, a: In16, k: Float);
+            V4Div = lanes_div(dst: Out16, a: In16, b: In4);
+            V4Neg = lanes_neg(dst: Out16, a: In16);
             Dot2 = dot2(dst: Out4, a: In8, b: In8);
             Dot3 = dot3(dst: Out4, a: In16, b: In16);
 
@@ -131,13 +131,13 @@ macro_rules! instruction_set {
             StepLtI = step_lt_i(i: Out8, step: Int, limit: Int, to: Back, cost: Cost);
             Charge = charge(cost: Cost);
 
-            LoadField4 = load_field::<4>(dst: Out4, field: Offset4);
-            LoadField8 = load_field::<8>(dst: Out8, field: Offset8);
-            LoadField16 = load_field::<16>(dst: Out16, field: Offset16);
+            LoadField4 = load_field(dst: Out4, field: Offset4);
+            LoadField8 = load_field(dst: Out8, field: Offset8);
+            LoadField16 = load_field(dst: Out16, field: Offset16);
             LoadFieldN = load_field_n(dst: OutN, field: OffsetN, n: Bytes);
-            StoreField4 = store_field::<4>(field: Offset4, a: In4);
-            StoreField8 = store_field::<8>(field: Offset8, a: In8);
-            StoreField16 = store_field::<16>(field: Offset16, a: In16);
+            StoreField4 = store_field(field: Offset4, a: In4);
+            StoreField8 = store_field(field: Offset8, a: In8);
+            StoreField16 = store_field(field: Offset16, a: In16);
             StoreFieldN = store_field_n(field: OffsetN, a: InN, n: Bytes);
             FieldAdd = field_add(field: Offset8, a: In8);
             FieldAddI = field_add_i(field: Offset8, k: Int);
@@ -150,26 +150,26 @@ macro_rules! instruction_set {
             View = view(view: ViewOut, slice: In8, stride: Stride);
             FieldView = field_view(view: ViewOut, field: Offset8, stride: Stride);
             /// Faults outside the view, as do the next four.
-            LoadElem4 = load_elem::<4>(dst: Out4, view: ViewIn, index: In8);
-            LoadElem8 = load_elem::<8>(dst: Out8, view: ViewIn, index: In8);
-            StoreElem4 = store_elem::<4>(view: ViewIn, index: In8, a: In4);
-            StoreElem8 = store_elem::<8>(view: ViewIn, index: In8, a: In8);
+            LoadElem4 = load_elem(dst: Out4, view: ViewIn, index: In8);
+            LoadElem8 = load_elem(dst: Out8, view: ViewIn, index: In8);
+            StoreElem4 = store_elem(view: ViewIn, index: In8, a: In4);
+            StoreElem8 = store_elem(view: ViewIn, index: In8, a: In8);
             ElemPlace = elem_place(place: PlaceOut, view: ViewIn, index: In8, stride: Stride);
             /// The fields of the instance that a `ScriptRef` names. Faults when it is nil or stopped.
             Deref = deref(place: PlaceOut, target: In8);
-            Load4 = load::<4>(dst: Out4, place: PlaceIn, offset: Offset4);
-            Load8 = load::<8>(dst: Out8, place: PlaceIn, offset: Offset8);
-            Load16 = load::<16>(dst: Out16, place: PlaceIn, offset: Offset16);
+            Load4 = load(dst: Out4, place: PlaceIn, offset: Offset4);
+            Load8 = load(dst: Out8, place: PlaceIn, offset: Offset8);
+            Load16 = load(dst: Out16, place: PlaceIn, offset: Offset16);
             LoadN = load_n(dst: OutN, place: PlaceIn, offset: OffsetN, n: Bytes);
-            Store4 = store::<4>(place: PlaceIn, offset: Offset4, a: In4);
-            Store8 = store::<8>(place: PlaceIn, offset: Offset8, a: In8);
-            Store16 = store::<16>(place: PlaceIn, offset: Offset16, a: In16);
+            Store4 = store(place: PlaceIn, offset: Offset4, a: In4);
+            Store8 = store(place: PlaceIn, offset: Offset8, a: In8);
+            Store16 = store(place: PlaceIn, offset: Offset16, a: In16);
             StoreN = store_n(place: PlaceIn, offset: OffsetN, a: InN, n: Bytes);
 
             /// A new store that holds the `n` bytes of elements at `items`.
             NewSlice = new_slice(dst: Out8, items: InN, n: Bytes, element: Type);
-            Append4 = append::<4>(dst: Out8, slice: In8, a: In4, element: Type);
-            Append8 = append::<8>(dst: Out8, slice: In8, a: In8, element: Type);
+            Append4 = append(dst: Out8, slice: In8, a: In4, element: Type);
+            Append8 = append(dst: Out8, slice: In8, a: In8, element: Type);
             AppendN = append_n(dst: Out8, slice: In8, a: InN, n: Bytes, element: Type);
             /// Joins up to 16 values, 8 bytes apart. `sorts` has a two-bit `Part` for each, lowest first.
             Concat = concat(dst: Out8, parts: InN, n: Bytes, sorts: Word);
@@ -181,9 +181,9 @@ macro_rules! instruction_set {
             /// For an import with `Effect::Vm`, everything live must lie below `args`.
             CallHost = call_host(dst: HostResult, args: HostArgs, import: Import, inlined: Small);
             Return = ret();
-            Return4 = ret_value::<4>(a: In4);
-            Return8 = ret_value::<8>(a: In8);
-            Return16 = ret_value::<16>(a: In16);
+            Return4 = ret_value(a: In4);
+            Return8 = ret_value(a: In8);
+            Return16 = ret_value(a: In16);
             ReturnN = ret_n(a: InN, n: Bytes);
             MissingReturn = missing_return();
 

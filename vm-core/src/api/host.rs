@@ -1,0 +1,120 @@
+//! What the VM asks of its host, and what the host may tune.
+#![allow(unsafe_code)]
+
+use super::{Runtime, SignalArgs};
+use crate::bind::catch_panic;
+use crate::fault::Fault;
+use crate::machine::Hooks;
+
+/// The state that bindings work on. Every call that can run scripts borrows it.
+pub trait Host: Sized {
+    /// A script has faulted, and its instance is about to stop.
+    fn fault(&mut self, fault: &Fault<'_>);
+
+    /// A signal has reached the connection that the host made with the number `handler`.
+    fn signal(&mut self, _vm: &mut Runtime<Self>, _handler: u32, _args: SignalArgs) {}
+
+    /// An instruction is about to run, under [`Dispatcher::Observed`].
+    #[cfg(feature = "observe")]
+    fn observe(&mut self, _step: &Observed<'_>) {}
+}
+
+impl Hooks {
+    pub(crate) fn of<H: Host>() -> Self {
+        // SAFETY, for each: hooks run only during a call of a `Runtime<H>` that was lent the host.
+        Self {
+            fault: |fault| {
+                let host = unsafe { &mut *fault.machine.host.cast::<H>() };
+                _ = catch_panic(|| {
+                    host.fault(fault);
+                    Ok(())
+                });
+            },
+            signal: |machine, handler, args| {
+                let host = unsafe { &mut *machine.host.cast::<H>() };
+                let result = catch_panic(|| {
+                    host.signal(unsafe { Runtime::wrap(machine) }, handler, args);
+                    Ok(())
+                });
+                result.map_err(|fail| machine.fail = fail).is_ok()
+            },
+            #[cfg(feature = "observe")]
+            observe: |machine| {
+                let offset = machine.offset_of(machine.regs.pc);
+                let code = machine.bundle.section(crate::bundle::Section::Code).as_ptr_range();
+                if code.contains(&machine.regs.pc) {
+                    unsafe { &mut *machine.host.cast::<H>() }
+                        .observe(&Observed { machine, offset });
+                }
+            },
+        }
+    }
+}
+
+/// The VM, paused before one of a bundle's instructions.
+#[cfg(feature = "observe")]
+pub struct Observed<'a> {
+    machine: &'a crate::machine::Machine,
+    /// The instruction's offset in the code.
+    pub offset: u32,
+}
+
+#[cfg(feature = "observe")]
+impl<'a> Observed<'a> {
+    pub fn bundle(&self) -> crate::bundle::Bundle<'a> {
+        self.machine.bundle
+    }
+
+    /// Offsets inside the calls that led here, innermost first. [`Frame::at`](crate::Frame::at) names them.
+    pub fn callers(&self) -> impl Iterator<Item = u32> + use<'a> {
+        self.machine.frames().skip(1).map(|(end, _)| end - 1)
+    }
+
+    /// Bytes that the heap holds, garbage included, and how many times it has been collected.
+    pub fn heap(&self) -> (u32, u64) {
+        (self.machine.heap.top, self.machine.heap.collections)
+    }
+}
+
+/// How instructions are run. Results are the same with each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dispatcher {
+    /// Tail calls in an optimised x86-64 or AArch64 build; elsewhere the loop.
+    #[default]
+    Fastest,
+    Loop,
+    /// The loop, calling [`Host::observe`] before each instruction.
+    #[cfg(feature = "observe")]
+    Observed,
+}
+
+impl Dispatcher {
+    /// Whether `Fastest` differs from `Loop` in this build.
+    pub const HAS_TAIL_CALLS: bool = cfg!(tail_calls);
+}
+
+/// Limits and pacing. They can be changed between calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// Units that one lifecycle call, resume or handler may spend. A unit is about one loop pass or call.
+    pub budget: u64,
+    /// How many budgets all the handlers of one outer call may spend between them.
+    pub budgets_per_outer_call: u32,
+    /// How deep bindings that run scripts that call bindings may nest. Each level takes native stack.
+    pub nesting: u32,
+    /// Bytes of garbage that may gather, at least, before a collection. 0 collects at every allocation.
+    pub min_garbage: u32,
+    pub dispatcher: Dispatcher,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            budget: 1_000_000,
+            budgets_per_outer_call: 1000,
+            nesting: if cfg!(target_os = "none") { 3 } else { 16 },
+            min_garbage: 128 << 10,
+            dispatcher: Dispatcher::Fastest,
+        }
+    }
+}

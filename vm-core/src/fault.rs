@@ -1,0 +1,222 @@
+//! Faults: their codes, their messages and the stack that goes with them. None needs the heap.
+
+use core::fmt;
+
+use crate::bundle::{Bundle, Function, Inline, Line, NONE, Script};
+use crate::machine::Machine;
+use crate::{Instance, NodeRef, num};
+
+/// The number of a run-time fault or load error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u16)]
+pub enum Code {
+    Budget = 6001,
+    Panic = 6002,
+    Depth = 6003,
+    DeadReference = 6004,
+    Index = 6005,
+    DivideByZero = 6006,
+    BadHandle = 6007,
+    MissingReturn = 6008,
+    Unresolved = 6009,
+    HostFailure = 6010,
+    Exhausted = 6011,
+    BadBundle = 6100,
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("AES")?;
+        f.write_str(&num::int_text(*self as i64))
+    }
+}
+
+/// Firmware has little native stack to spare for messages.
+const MESSAGE_BYTES: usize = if cfg!(target_os = "none") { 92 } else { 500 };
+
+/// A code and a message, which is cut short if it is very long. A binding returns one to stop its
+/// caller; [`fail!`](crate::fail) formats one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fail {
+    code: Code,
+    message: heapless::String<MESSAGE_BYTES, u16>,
+}
+
+impl Fail {
+    /// AES6010.
+    pub fn new(message: &str) -> Self {
+        Self::coded(Code::HostFailure, message)
+    }
+
+    /// AES6004: a reference is nil, or what it named is gone.
+    pub fn dead(message: &str) -> Self {
+        Self::coded(Code::DeadReference, message)
+    }
+
+    /// AES6011, naming the capacity to raise.
+    #[cold]
+    #[inline(never)]
+    pub fn full(capacity: &str) -> Self {
+        Self::coded(Code::Exhausted, "out of memory: raise the capacity `").text(capacity).text("`")
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn coded(code: Code, message: &str) -> Self {
+        Self { code, message: heapless::String::new() }.text(message)
+    }
+
+    /// Adds to the message without `core::fmt`, which is dear in flash.
+    #[must_use]
+    pub fn text(mut self, text: &str) -> Self {
+        self.push(text);
+        self
+    }
+
+    #[must_use]
+    pub fn int(self, n: i64) -> Self {
+        self.text(&num::int_text(n))
+    }
+
+    #[inline(never)]
+    fn push(&mut self, text: &str) {
+        let fitting = text.floor_char_boundary(MESSAGE_BYTES - self.message.len());
+        _ = self.message.push_str(text.get(..fitting).unwrap_or_default());
+    }
+
+    pub fn code(&self) -> Code {
+        self.code
+    }
+
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl fmt::Write for Fail {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push(text);
+        Ok(())
+    }
+}
+
+impl fmt::Display for Fail {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.message())
+    }
+}
+
+impl core::error::Error for Fail {}
+
+/// A [`Fail`] with the code AES6010 and a formatted message.
+#[macro_export]
+macro_rules! fail {
+    ($($format:tt)*) => {{
+        let mut fail = $crate::Fail::new("");
+        _ = ::core::fmt::Write::write_fmt(&mut fail, format_args!($($format)*));
+        fail
+    }};
+}
+
+/// What [`Host::fault`](crate::Host::fault) is told, while the script's stack still stands.
+pub struct Fault<'a> {
+    pub(crate) machine: &'a Machine,
+    /// The slot of the instance that stops, or `NONE`.
+    pub(crate) slot: u32,
+}
+
+impl<'a> Fault<'a> {
+    pub fn code(&self) -> Code {
+        self.machine.fail.code
+    }
+
+    pub fn message(&self) -> &'a str {
+        self.machine.fail.message()
+    }
+
+    /// The instance that stops. A package function or a handler of the host's has none.
+    pub fn instance(&self) -> Option<Instance> {
+        self.machine.instances.id(self.slot)
+    }
+
+    /// The full name of the instance's script, or empty.
+    pub fn script(&self) -> &'a str {
+        let bundle = &self.machine.bundle;
+        let script =
+            self.machine.instances.slots.get(self.slot as usize).map_or(NONE, |slot| slot.script);
+        bundle.name(bundle.get::<Script>(script).name)
+    }
+
+    pub fn node(&self) -> NodeRef {
+        self.instance().map_or(NodeRef::NIL, |_| self.machine.instances.node(self.slot))
+    }
+
+    /// Every call, innermost first, inlined ones included.
+    pub fn stack(&self) -> impl Iterator<Item = Frame<'a>> + use<'a> {
+        let bundle = self.machine.bundle;
+        self.machine.frames().flat_map(move |(end, _)| Frame::at(bundle, end - 1))
+    }
+}
+
+/// `CODE: message (Name at file:line)`
+impl fmt::Display for Fault<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.machine.fail.fmt(f)?;
+        self.stack()
+            .next()
+            .map_or(Ok(()), |frame| write!(f, " ({frame} at {}:{})", frame.file, frame.line))
+    }
+}
+
+/// One call on a script's stack. It displays as `Script.Method`, or as a package function's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Frame<'a> {
+    /// The script's own name, without its package; empty for a package function.
+    pub script: &'a str,
+    pub function: &'a str,
+    pub file: &'a str,
+    /// Where the statement begins; 0 in a stripped bundle.
+    pub line: u32,
+}
+
+impl<'a> Frame<'a> {
+    /// The source calls that the code at `offset` is in, innermost first.
+    pub fn at(bundle: Bundle<'a>, offset: u32) -> impl Iterator<Item = Self> + use<'a> {
+        let no_line = Line { inline: NONE, ..Line::default() };
+        let found = bundle.search::<Line>(offset).map_or(no_line, |index| bundle.get(index));
+        let mut next = Some((found.line, found.inline));
+        core::iter::from_fn(move || {
+            let (line, inline) = next.take()?;
+            let function = if inline < bundle.count::<Inline>() {
+                let call = bundle.get::<Inline>(inline);
+                next = Some((call.line, call.parent));
+                call.function
+            } else {
+                bundle.function_at(offset)
+            };
+            let function = bundle.get::<Function>(function);
+            Some(Self {
+                script: bundle.short_script_name(function.script),
+                function: bundle.name(function.name),
+                file: bundle.name(function.file),
+                line,
+            })
+        })
+    }
+}
+
+impl fmt::Display for Frame<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let dot = if self.script.is_empty() { "" } else { "." };
+        [self.script, dot, self.function].into_iter().try_for_each(|part| f.write_str(part))
+    }
+}
+
+impl<'a> Bundle<'a> {
+    /// A script's name without its package.
+    pub fn short_script_name(&self, script: u32) -> &'a str {
+        let name = self.name(self.get::<Script>(script).name);
+        let start = name.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1);
+        name.get(start..).unwrap_or_default()
+    }
+}

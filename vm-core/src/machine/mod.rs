@@ -1,0 +1,284 @@
+//! The whole state of one VM, with the host's type erased so that it is compiled once.
+
+mod calls;
+mod entry;
+mod link;
+mod unwind;
+
+pub(crate) use calls::Calls;
+pub(crate) use entry::{ENTRY_SIZE, Entry, EntryKind, return_address};
+pub(crate) use link::{Link, Linker, Thunk, Wide};
+
+use crate::Settings;
+use crate::bundle::{Bundle, Import, Section};
+use crate::fault::{Code, Fail, Fault};
+use crate::heap::Heap;
+use crate::instances::Instances;
+use crate::interp::Banks;
+use crate::isa::Op;
+use crate::memory::{Block, Capacities, NONE, Region, Table};
+use crate::sched::Scheduler;
+use crate::signals::Signals;
+use crate::types::SELF_FIELD;
+
+/// The interpreter's state between instructions. While it runs, these are in machine registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Regs {
+    /// In the bundle's code, or at a [`return_address`]. The code's very start means no script.
+    pub pc: *const u8,
+    /// The frame's start, in the stack.
+    pub fp: *mut u8,
+    /// The instance's fields, in the arena; the arena's start when there is no instance.
+    pub this: *mut u8,
+    /// Units left. Below zero is a fault.
+    pub budget: i64,
+}
+
+/// Why instructions stopped running. The common faults are only named here, so that their
+/// instructions stay free of calls; the driver words them.
+#[derive(Clone, Copy)]
+pub(crate) enum Trap {
+    /// The entry that native code made is over.
+    Halt,
+    /// A function was entered without the depth, stack or budget that it asks for.
+    Enter,
+    Budget,
+    Index {
+        index: i64,
+        bytes: u32,
+        stride: u32,
+    },
+    DivideByZero,
+    DeadInstance,
+    BadHandle,
+    MissingReturn,
+    /// The handlers of one outer call took too much between them.
+    TotalBudget,
+    /// `Machine::fail` says what went wrong.
+    Failed,
+    /// A fault is unwinding to `Machine::unwind_to`, through a binding.
+    Unwinding,
+}
+
+/// `Machine::trap` has been set.
+pub(crate) struct Trapped;
+
+pub(crate) type Step<T = ()> = Result<T, Trapped>;
+
+/// The [`Host`](crate::Host)'s methods, which find the host in `Machine::host`.
+#[derive(Clone, Copy)]
+pub(crate) struct Hooks {
+    pub fault: fn(&Fault<'_>),
+    /// Runs a handler of the host's; false if it panicked.
+    pub signal: fn(&mut Machine, u32, crate::SignalArgs) -> bool,
+    #[cfg(feature = "observe")]
+    pub observe: fn(&Machine),
+}
+
+/// What every instruction may need comes first, where short offsets reach it.
+#[repr(C)]
+pub struct Machine {
+    pub(crate) banks: Banks,
+    pub(crate) regs: Regs,
+    pub(crate) calls: Calls,
+    /// Frames end by here. It is raised on demand up to the stack's end, so it is also a high-water mark.
+    pub(crate) stack_limit: *mut u8,
+    pub(crate) code: *const u8,
+    /// The host that the call in progress was given.
+    pub(crate) host: *mut (),
+    /// What the handlers of the outer call in progress may still spend.
+    pub(crate) total_left: i64,
+    pub(crate) budget: i64,
+    pub(crate) total_budget: i64,
+    /// The offset in the stack of the innermost `Entry`, or `NONE`.
+    pub(crate) entry: u32,
+    /// While native code runs: where the free stack begins, and the inlined calls around it.
+    pub(crate) stack_top: u32,
+    pub(crate) inlined: u32,
+    /// How many runs of the interpreter are on the native stack.
+    pub(crate) nesting: u32,
+    /// The entry that a fault is unwinding to, or `NONE`.
+    pub(crate) unwind_to: u32,
+    pub(crate) trap: Trap,
+    pub(crate) heap: Heap,
+    pub(crate) instances: Instances,
+    pub(crate) links: Table<'static, Link>,
+    pub(crate) stack: Region,
+    pub(crate) signals: Signals,
+    pub(crate) sched: Scheduler,
+    pub(crate) bundle: Bundle<'static>,
+    pub(crate) settings: Settings,
+    pub(crate) capacities: Capacities,
+    pub(crate) hooks: Hooks,
+    pub(crate) fail: Fail,
+}
+
+impl Machine {
+    /// Lays the machine out in `block`. It is unfit to run if the block was too small.
+    #[inline(always)]
+    pub(crate) fn new(
+        block: &mut Block<'static>,
+        bundle: Bundle<'static>,
+        capacities: &Capacities,
+        hooks: Hooks,
+    ) -> Self {
+        let null = core::ptr::null_mut();
+        Self {
+            links: block.table(capacities.imports.max(bundle.count::<Import>())),
+            calls: Calls::new(block, capacities.depth),
+            instances: Instances::new(block, capacities.instances),
+            signals: Signals::new(block, capacities.connections),
+            sched: Scheduler::new(block, capacities.coroutines),
+            stack: Region::new(block.bytes(capacities.stack.min(1 << 30).into())),
+            heap: Heap::new(block, capacities),
+            banks: Banks::new(null),
+            regs: Regs { pc: null, fp: null, this: null, budget: 0 },
+            stack_limit: null,
+            code: null,
+            host: null.cast(),
+            total_left: 0,
+            budget: 0,
+            total_budget: 0,
+            entry: NONE,
+            stack_top: 0,
+            inlined: 0,
+            nesting: 0,
+            unwind_to: NONE,
+            trap: Trap::Halt,
+            bundle,
+            settings: Settings::default(),
+            capacities: *capacities,
+            hooks,
+            fail: Fail::new(""),
+        }
+    }
+
+    /// Makes `bundle` the one that runs. It is verified, linked, and leaves the heap's objects below
+    /// the limit that it sets.
+    pub(crate) fn adopt(&mut self, bundle: Bundle<'static>) {
+        self.bundle = bundle;
+        self.code = bundle.section(Section::Code).as_ptr();
+        self.heap.limit = (self.heap.arena.len() - bundle.largest_record()) & !7;
+        assert!(self.heap.top <= self.heap.limit);
+        self.banks = Banks::new(self.heap.arena.pointer(0));
+        self.stack_limit = self.stack_limit.max(self.stack.pointer(0));
+        self.configure(self.settings);
+        self.rest();
+    }
+
+    pub(crate) fn configure(&mut self, settings: Settings) {
+        let units = |count: u64| count.min(1 << 62) as i64;
+        self.settings = settings;
+        self.budget = units(settings.budget);
+        self.total_budget =
+            units(settings.budget.saturating_mul(settings.budgets_per_outer_call.into()));
+        self.pace();
+    }
+
+    /// Empties the stacks.
+    pub(crate) fn rest(&mut self) {
+        self.regs = Regs {
+            pc: self.code,
+            fp: self.stack.pointer(0),
+            this: self.heap.arena.pointer(0),
+            budget: 0,
+        };
+        self.calls.clear(self.capacities.depth);
+        (self.entry, self.unwind_to) = (NONE, NONE);
+        (self.stack_top, self.inlined, self.nesting) = (0, 0, 0);
+    }
+
+    pub(crate) fn is_idle(&self) -> bool {
+        self.entry == NONE
+    }
+
+    /// The `ScriptRef` of the instance that is running. Forged code can change it, so it is only a claim.
+    #[inline(always)]
+    pub(crate) fn own_key(&self) -> u64 {
+        self.heap.arena.value(self.heap.arena.offset(self.regs.this) + SELF_FIELD as u32)
+    }
+
+    /// The offset in the code of an address in it.
+    #[inline(always)]
+    pub(crate) fn offset_of(&self, pc: *const u8) -> u32 {
+        pc.addr().wrapping_sub(self.code.addr()) as u32
+    }
+
+    #[inline(always)]
+    pub(crate) fn address_of(&self, offset: u32) -> *const u8 {
+        self.code.wrapping_add(offset as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn trap<T>(&mut self, trap: Trap) -> Step<T> {
+        self.trap = trap;
+        Err(Trapped)
+    }
+
+    #[inline]
+    pub(crate) fn raise<T>(&mut self, fail: Fail) -> Step<T> {
+        self.fail = fail;
+        self.trap(Trap::Failed)
+    }
+
+    #[inline]
+    pub(crate) fn charge(&mut self, units: u32) -> Step {
+        self.regs.budget -= i64::from(units);
+        if self.regs.budget < 0 { self.trap(Trap::Budget) } else { Ok(()) }
+    }
+
+    /// Checks that the stack reaches `end`.
+    #[inline]
+    pub(crate) fn need_stack(&mut self, end: u32) -> Step {
+        if end <= self.stack.offset(self.stack_limit) {
+            Ok(())
+        } else {
+            self.raise_stack_limit(end)
+        }
+    }
+
+    #[cold]
+    fn raise_stack_limit(&mut self, end: u32) -> Step {
+        if end > self.stack.len() {
+            return self.raise(Fail::full("stack"));
+        }
+        self.stack_limit = self.stack.pointer(end);
+        Ok(())
+    }
+
+    /// Runs from `regs` until the entry that native code has just made is over.
+    fn run(&mut self) {
+        self.nesting += 1;
+        loop {
+            crate::interp::dispatch(self);
+            if matches!(self.trap, Trap::Halt) || self.recover().is_err() {
+                break;
+            }
+        }
+        self.nesting -= 1;
+    }
+
+    /// Runs the entry that native code has just made, from the instruction that takes its turns.
+    pub(crate) fn run_turns(&mut self, first: Op) {
+        self.return_to_entry(first);
+        self.run();
+    }
+
+    /// Runs the entry that native code has just made, from the start of the function at `code`.
+    pub(crate) fn run_function(&mut self, code: u32) {
+        if crate::interp::enter(self, code) || self.recover().is_ok() {
+            self.run();
+        }
+    }
+
+    /// Whether native code may start a script now.
+    pub(crate) fn may_enter(&mut self) -> Step {
+        if self.unwind_to != NONE || self.nesting >= self.settings.nesting {
+            return self.raise(Fail::coded(
+                Code::Depth,
+                "bindings and scripts call each other too deeply",
+            ));
+        }
+        Ok(())
+    }
+}

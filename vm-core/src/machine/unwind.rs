@@ -1,0 +1,157 @@
+//! What happens after a trap: who stops, what the host is told, and where running goes on.
+
+use super::{EntryKind, Machine, Step, Trap};
+use crate::bundle::Function;
+use crate::fault::{Code, Fail, Fault};
+use crate::instances::State;
+use crate::memory::{NONE, some};
+use crate::signals::SCRIPT_OWNER;
+
+impl Machine {
+    /// Leaves `regs` where running can go on; or traps, if the native caller must return instead.
+    #[cold]
+    pub(super) fn recover(&mut self) -> Step {
+        if matches!(self.trap, Trap::Enter) && self.retry_entering().is_ok() {
+            return Ok(());
+        }
+        if !matches!(self.trap, Trap::Unwinding) {
+            self.fault();
+        }
+        self.unwind()
+    }
+
+    /// `regs` is at the first instruction of a function whose call record is pushed.
+    fn retry_entering(&mut self) -> Step {
+        let room = self.calls.current().room.get();
+        let mut code = self.offset_of(self.regs.pc);
+        let mut prologue = self.bundle.prologue(code).unwrap_or_default();
+        if room >= 0 && room + 1 < prologue.depth as isize {
+            code = self
+                .bundle
+                .get::<Function>(self.bundle.get::<Function>(prologue.function).fallback)
+                .code;
+            self.regs.budget += i64::from(prologue.cost);
+            prologue = self.bundle.prologue(code).unwrap_or_default();
+            self.regs.budget -= i64::from(prologue.cost);
+        }
+        // Until it is entered, the function is not on the stack that a fault reports.
+        self.regs.pc = self.code;
+        if room < 0 {
+            return self.too_deep();
+        }
+        self.need_stack(self.stack.offset(self.regs.fp) + u32::from(prologue.frame))?;
+        self.charge(0)?;
+        self.regs.pc = self.address_of(code);
+        Ok(())
+    }
+
+    /// Puts the trap into words, in `fail`.
+    pub(crate) fn word_trap(&mut self) {
+        let (code, message) = match self.trap {
+            Trap::Budget => (Code::Budget, "instruction budget exceeded"),
+            Trap::TotalBudget => {
+                (Code::Budget, "the signal handlers of one call exceeded their total budget")
+            }
+            Trap::Index { .. } => (Code::Index, "index "),
+            Trap::DivideByZero => (Code::DivideByZero, "integer division by zero"),
+            Trap::DeadInstance => {
+                (Code::DeadReference, "script reference is nil or its instance has stopped")
+            }
+            Trap::BadHandle => (Code::BadHandle, "invalid string or slice handle"),
+            Trap::MissingReturn => (Code::MissingReturn, "missing return"),
+            Trap::Halt | Trap::Enter | Trap::Failed | Trap::Unwinding => return,
+        };
+        let fail = Fail::coded(code, message);
+        self.fail = match self.trap {
+            Trap::Index { index, bytes, stride } => fail
+                .int(index)
+                .text(" is out of range for length ")
+                .int((bytes / stride.max(1)).into()),
+            _ => fail,
+        };
+    }
+
+    /// Tells the host of `fail`.
+    pub(crate) fn report(&self, slot: u32) {
+        (self.hooks.fault)(&Fault { machine: self, slot });
+    }
+
+    /// Reports the trap, stops the instance that answers for it, and sets `unwind_to`.
+    fn fault(&mut self) {
+        self.word_trap();
+        let (target, slot) = match self.fail.code() {
+            Code::Depth => self.endless_emit(),
+            _ if matches!(self.trap, Trap::TotalBudget) => self.outer_call(),
+            _ => None,
+        }
+        .unwrap_or_else(|| self.boundary(self.entry));
+        // An instance that is already stopping, further down the stack, may still fault.
+        self.report(slot);
+        if slot != NONE {
+            self.stop_instance(slot, State::Faulted);
+            if self.fail.code() == Code::Exhausted {
+                self.release_memory(slot);
+            }
+        }
+        self.unwind_to = target;
+    }
+
+    /// The offsets of `from` and the entries around it, innermost first.
+    fn entries(&self, from: u32) -> impl Iterator<Item = u32> + use<'_> {
+        core::iter::successors(some(from), move |&at| some(self.entry_at(at).parent))
+    }
+
+    /// The innermost entry from `from` on that a fault stops at, with its instance.
+    fn boundary(&self, from: u32) -> (u32, u32) {
+        let found = self.entries(from).find(|&at| self.entry_at(at).kind() != EntryKind::Start);
+        found.map_or((NONE, NONE), |at| (at, self.entry_at(at).instance))
+    }
+
+    /// The instance that would stop at a fault.
+    pub(crate) fn current_instance(&self) -> Option<u32> {
+        some(self.boundary(self.entry).1)
+    }
+
+    fn outer_call(&self) -> Option<(u32, u32)> {
+        self.entries(self.entry).last().map(|at| self.boundary(at))
+    }
+
+    /// If a script's signal is being emitted inside itself: where its `Emit`s unwind to, and the emitter.
+    fn endless_emit(&mut self) -> Option<(u32, u32)> {
+        let emitted = |at: u32| {
+            Some(self.entry_at(at))
+                .filter(|entry| entry.kind() == EntryKind::Emit)
+                .map(|entry| entry.subject)
+        };
+        let source = self.entries(self.entry).filter_map(emitted).find(|&source| {
+            let source = self.signals.sources.at(source);
+            source.owner == SCRIPT_OWNER && source.emitting > 1
+        })?;
+        let emitter = self.instances.present(self.signals.by_key.key(source))?;
+        let outermost =
+            self.entries(self.entry).filter(|&at| emitted(at) == Some(source)).last()?;
+        let entry = self.entry_at_mut(outermost);
+        entry.cursor = NONE;
+        let parent = entry.parent;
+        // The call that began it is abandoned if it is the emitter's own.
+        let (around, instance) = self.boundary(parent);
+        Some((if instance == emitter { around } else { outermost }, emitter))
+    }
+
+    /// Drops every entry inside `unwind_to`, and returns to that one.
+    fn unwind(&mut self) -> Step {
+        loop {
+            let kind = self.entry_at(self.entry).kind();
+            self.return_to_entry(kind.op());
+            if kind == EntryKind::Call {
+                self.entry_at_mut(self.entry).cursor = NONE;
+            }
+            if self.entry == self.unwind_to {
+                self.unwind_to = NONE;
+                self.regs.budget = self.regs.budget.max(0);
+                return Ok(());
+            }
+            self.pop_entry()?;
+        }
+    }
+}
