@@ -56,13 +56,13 @@ impl Diagnostic {
             code: Code(code),
             file: file.clone(),
             span,
-            message: message.into(),
+            message: printable(message),
             notes: Vec::new(),
         }
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Diagnostic {
-        self.notes.push(note.into());
+        self.notes.push(printable(note));
         self
     }
 
@@ -111,5 +111,79 @@ impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (line, col) = self.file.line_col(self.span.start);
         write!(f, "{}:{line}:{col} {} {}", self.file.path, self.code, self.message)
+    }
+}
+
+/// Gathers the diagnostics of one pass over one file, up to a limit.
+pub(crate) struct Reporter {
+    file: Arc<SourceFile>,
+    list: Vec<Diagnostic>,
+    warnings: usize,
+    /// The last diagnostic was over the limit.
+    dropped: bool,
+}
+
+/// The longest message or note. Names in them can be as long as a file.
+const MESSAGE_BYTES: usize = 400;
+
+/// Messages quote source text, whose control characters must not reach a terminal.
+fn printable(text: impl Into<String>) -> String {
+    let text = text.into();
+    let head = &text[..text.floor_char_boundary(MESSAGE_BYTES)];
+    head.replace(char::is_control, "\u{fffd}") + if head.len() < text.len() { "…" } else { "" }
+}
+
+impl Reporter {
+    pub fn new(file: &Arc<SourceFile>) -> Reporter {
+        Reporter { file: file.clone(), list: Vec::new(), warnings: 0, dropped: false }
+    }
+
+    /// Reports an error or, if the code is a warning's, a warning. Warnings never crowd out errors.
+    #[cold]
+    pub fn error(&mut self, code: u16, span: Span, message: impl Into<String>) {
+        let is_warning = Code(code).is_warning();
+        let earlier = if is_warning { self.warnings } else { self.list.len() - self.warnings };
+        self.dropped = earlier >= crate::limits::DIAGNOSTICS_PER_FILE;
+        if !self.dropped {
+            self.warnings += usize::from(is_warning);
+            self.list.push(Diagnostic::new(code, &self.file, span, message));
+        }
+    }
+
+    /// Adds a note to the last diagnostic.
+    pub fn note(&mut self, note: impl Into<String>) {
+        if let Some(last) = self.list.last_mut().filter(|_| !self.dropped) {
+            last.notes.push(printable(note));
+        }
+    }
+
+    /// Notes which of `names` the last diagnostic's `wrong` name is closest to, if any is close.
+    pub fn suggest<'a>(&mut self, wrong: &str, names: impl Iterator<Item = &'a str>) {
+        if self.dropped || wrong.len() > 64 {
+            return;
+        }
+        let (lower, most) = (wrong.to_lowercase(), wrong.len() / 3);
+        let near = names
+            .take(2000)
+            .filter(|name| *name != wrong && name.len().abs_diff(wrong.len()) <= most);
+        let best =
+            near.map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name)).min();
+        if let Some((_, name)) = best.filter(|&(distance, _)| distance <= most) {
+            self.note(format!("did you mean `{name}`?"));
+        }
+    }
+
+    pub fn last_position(&self) -> Option<u32> {
+        self.list.last().map(|last| last.span.start)
+    }
+
+    /// The diagnostics, each with a note: its own, or else the general advice for its code.
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        for diagnostic in self.list.iter_mut().filter(|diagnostic| diagnostic.notes.is_empty()) {
+            diagnostic.notes.extend(
+                crate::explain(diagnostic.code).map(|explanation| explanation.hint.to_owned()),
+            );
+        }
+        self.list
     }
 }

@@ -42,6 +42,7 @@ pub struct Package {
     pub interface_hash: u64,
     /// Changes whenever anything in this tree may have: a key for caches within one workspace.
     pub cache_key: u64,
+    pub(crate) scope: crate::check::Scope,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,6 +68,8 @@ pub struct Constant {
     /// A number that still adapts to the type it is used with.
     pub untyped: bool,
     pub value: Const,
+    /// The int that an untyped float would be.
+    pub(crate) whole: Option<i64>,
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +79,7 @@ pub struct Struct {
     /// Its size as the language counts it: one for a vector, three for a transform.
     pub slots: u32,
     pub comparable: bool,
+    pub(crate) extent: crate::check::Extent,
 }
 
 /// A struct's field or a parameter.
