@@ -31,15 +31,23 @@ impl fmt::Display for Code {
     }
 }
 
-/// Firmware has little native stack to spare for messages.
-const MESSAGE_BYTES: usize = if cfg!(target_os = "none") { 92 } else { 500 };
+/// Without an allocator a message is inline, and so must be small enough to pass around.
+const MESSAGE_BYTES: usize = match (cfg!(feature = "std"), cfg!(target_os = "none")) {
+    (true, _) => 4096,
+    (false, false) => 116,
+    (false, true) => 92,
+};
+#[cfg(feature = "std")]
+type Message = std::string::String;
+#[cfg(not(feature = "std"))]
+type Message = heapless::String<MESSAGE_BYTES, u16>;
 
 /// A code and a message, which is cut short if it is very long. A binding returns one to stop its
 /// caller; [`fail!`](crate::fail) formats one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fail {
     code: Code,
-    message: heapless::String<MESSAGE_BYTES, u16>,
+    message: Message,
 }
 
 impl Fail {
@@ -63,7 +71,7 @@ impl Fail {
     #[cold]
     #[inline(never)]
     pub fn coded(code: Code, message: &str) -> Self {
-        Self { code, message: heapless::String::new() }.text(message)
+        Self { code, message: Message::new() }.text(message)
     }
 
     /// Adds to the message without `core::fmt`, which is dear in flash.
@@ -81,7 +89,7 @@ impl Fail {
     #[inline(never)]
     fn push(&mut self, text: &str) {
         let fitting = text.floor_char_boundary(MESSAGE_BYTES - self.message.len());
-        _ = self.message.push_str(text.get(..fitting).unwrap_or_default());
+        _ = fmt::Write::write_str(&mut self.message, text.get(..fitting).unwrap_or_default());
     }
 
     pub fn code(&self) -> Code {

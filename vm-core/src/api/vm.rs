@@ -22,7 +22,7 @@ use crate::sched::Clock;
 /// of those. [`step`](Self::step) is all of that, with one fixed step.
 pub struct Vm<'m, H> {
     pub(crate) machine: Machine,
-    lent: PhantomData<(&'m mut [u8], fn(&mut H) -> &mut H)>,
+    lent: PhantomData<(&'m mut [u8], *mut H)>,
 }
 
 // SAFETY: its pointers are into the block, which it borrows exclusively, and the bundle, which is

@@ -131,7 +131,7 @@ impl Machine {
             if let Some(spare) = (self.heap.limit - self.heap.top).checked_sub(missing) {
                 // Leaving half for others keeps two growing slices from robbing each other in turn.
                 self.move_objects(&|heap| {
-                    heap.enlarge_in_place(handle, missing + (spare / 2 & !7))
+                    heap.enlarge_in_place(handle, missing + ((spare / 2) & !7))
                 });
                 return Ok(());
             }

@@ -31,8 +31,7 @@ pub(crate) fn dispatch(machine: &mut Machine) {
                 Ok(())
             })
         }),
-        #[allow(unreachable_patterns, reason = "which arms exist depends on the build")]
-        Dispatcher::Loop | _ => run_loop(machine, |_| {}),
+        _ => run_loop(machine, |_| {}),
     }
 }
 
