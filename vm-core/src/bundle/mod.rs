@@ -252,7 +252,7 @@ impl<'a> Bundle<'a> {
     /// The prologue of the function whose first instruction is at `code`.
     pub fn prologue(&self, code: u32) -> Option<Prologue> {
         let before = self.section(Section::Code).get(..code as usize)?;
-        before.last_chunk().map(|bytes| Prologue::from_bytes(*bytes))
+        before.last_chunk().map(Prologue::from_bytes)
     }
 
     /// The instructions from `start` to `end` with their offsets, up to the first that is unreadable.

@@ -61,6 +61,9 @@ pub(super) struct Place(pub(super) usize);
 pub(super) struct Ahead(pub(super) *const u8);
 #[derive(Clone, Copy)]
 pub(super) struct Back(pub(super) *const u8);
+/// Likewise read late, which leaves a machine register free meanwhile.
+#[derive(Clone, Copy)]
+pub(super) struct Cost(pub(super) *const u8);
 
 /// The address of a value of `WORDS` words, in the stack or the arena.
 #[derive(Clone, Copy)]
@@ -95,14 +98,39 @@ impl<const WORDS: usize> Cell<WORDS> {
     }
 
     #[inline(always)]
-    pub fn lanes(self) -> [f32; WORDS] {
-        let lanes = self.read::<[f32; WORDS]>();
-        if cfg!(target_endian = "big") { lanes.map(swap_float) } else { lanes }
+    pub fn lane(self, lane: usize) -> f32 {
+        assert!(lane < WORDS);
+        let x = Cell::<1>(self.0.wrapping_add(4 * lane)).read::<f32>();
+        if cfg!(target_endian = "big") { swap_float(x) } else { x }
     }
 
+    /// Works out every lane, and only then writes them. Lane by lane is the form that LLVM turns into
+    /// vector instructions; a small array would travel in an integer register.
     #[inline(always)]
-    pub fn set_lanes(self, lanes: [f32; WORDS]) {
-        self.write(if cfg!(target_endian = "big") { lanes.map(swap_float) } else { lanes });
+    pub fn set_lanes(self, mut value_of: impl FnMut(usize) -> f32) {
+        let mut lanes = [0.0; WORDS];
+        let mut lane = 0;
+        while lane < WORDS {
+            lanes[lane] = value_of(lane);
+            lane += 1;
+        }
+        lane = 0;
+        while lane < WORDS {
+            let x = if cfg!(target_endian = "big") { swap_float(lanes[lane]) } else { lanes[lane] };
+            Cell::<1>(self.0.wrapping_add(4 * lane)).write(x);
+            lane += 1;
+        }
+    }
+}
+
+impl Cell<4> {
+    /// One store, which a load of the whole vector can be fed from without a stall.
+    #[inline(always)]
+    pub fn set_whole(self, lanes: [f32; 4]) {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        self.write(bytemuck::cast::<_, core::arch::x86_64::__m128>(lanes));
+        #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+        self.set_lanes(|lane| lanes[lane]);
     }
 }
 
@@ -246,7 +274,7 @@ impl Cpu {
 
     #[inline(always)]
     pub(super) fn float(&self, reg: Reg<1>) -> f32 {
-        self.reg(reg).lanes()[0]
+        self.reg(reg).lane(0)
     }
 
     #[inline(always)]
@@ -269,15 +297,15 @@ impl Cpu {
     pub(super) fn give_lanes<const WORDS: usize>(
         &self,
         dst: Reg<WORDS>,
-        lanes: [f32; WORDS],
+        value_of: impl FnMut(usize) -> f32,
     ) -> Flow {
-        self.reg(dst).set_lanes(lanes);
+        self.reg(dst).set_lanes(value_of);
         Flow::Next
     }
 
     #[inline(always)]
     pub(super) fn give_float(&self, dst: Reg<1>, x: f32) -> Flow {
-        self.give_lanes(dst, [x])
+        self.give_lanes(dst, |_| x)
     }
 
     #[inline(always)]
@@ -297,13 +325,14 @@ impl Cpu {
     }
 
     #[inline(always)]
-    pub(super) fn charge(&mut self, cost: u32) -> Flow {
-        self.budget -= i64::from(cost);
+    pub(super) fn charge(&mut self, cost: Cost) -> Flow {
+        // SAFETY: it points at an operand of this instruction (V1).
+        self.budget -= i64::from(u16::from_le_bytes(unsafe { *cost.0.cast() }));
         if self.budget < 0 { self.trap(Trap::Budget) } else { Flow::Next }
     }
 
     #[inline(always)]
-    pub(super) fn loop_if(&mut self, taken: bool, to: Back, cost: u32) -> Flow {
+    pub(super) fn loop_if(&mut self, taken: bool, to: Back, cost: Cost) -> Flow {
         if !taken {
             return Flow::Next;
         }
@@ -320,7 +349,7 @@ impl Cpu {
     #[inline(always)]
     pub(super) fn enter(&mut self, code: *const u8, room: isize) -> Flow {
         // SAFETY: a prologue precedes every function (V6).
-        let prologue = Prologue::from_bytes(unsafe { *code.sub(Prologue::SIZE).cast() });
+        let prologue = Prologue::from_bytes(unsafe { &*code.sub(Prologue::SIZE).cast() });
         self.pc = code;
         self.budget -= i64::from(prologue.cost);
         if self.budget < 0

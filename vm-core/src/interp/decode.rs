@@ -1,6 +1,6 @@
 //! Reads operands from the code, and joins each opcode to its meaning.
 
-use super::cpu::{Ahead, Back, Cpu, Flow, Offset, Place, Reg, View};
+use super::cpu::{Ahead, Back, Cost, Cpu, Flow, Offset, Place, Reg, View};
 use super::meaning;
 use crate::isa::{FIRST_OP, Op};
 
@@ -72,9 +72,10 @@ impl Decoder {
         OffsetN = |d| -> Offset<0> { Offset(d.half()) }
         ViewIn ViewOut = |d| -> View { View(d.half()) }
         PlaceIn PlaceOut = |d| -> Place { Place(d.half()) }
-        Bytes Stride Saved Cost Cases Small Type Import Signal Script = |d| -> u32 { d.half() as u32 }
+        Bytes Stride Saved Cases Small Type Import Signal Script = |d| -> u32 { d.half() as u32 }
         Ahead = |d| -> Ahead { Ahead(d.skip(4)) }
         Back = |d| -> Back { Back(d.skip(4)) }
+        Cost = |d| -> Cost { Cost(d.skip(2)) }
         Callee = |d| -> isize { i32::from_le_bytes(d.bytes()) as isize }
         Int = |d| -> i64 { i32::from_le_bytes(d.bytes()).into() }
         Word = |d| -> u32 { u32::from_le_bytes(d.bytes()) }

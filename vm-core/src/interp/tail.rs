@@ -8,25 +8,42 @@ use super::decode::{Forward, run};
 use crate::isa::{OPCODE_COUNT, Op, Step};
 use crate::machine::{Machine, Regs};
 
-/// The hot state, in an order that leaves x86's multiply and shift registers to what is stored anyway.
-type Handler = unsafe fn(*const u8, *mut u8, *mut Machine, *mut u8, i64);
+/// The hot state. The unused third argument keeps x86's multiply and divide register free.
+type Handler = unsafe fn(*const u8, *mut u8, Unused, i64, *mut Machine, *mut u8);
+type Unused = core::mem::MaybeUninit<usize>;
 
 pub(super) fn run(machine: &mut Machine) {
     // SAFETY: the machine's own state is at an instruction of verified code, or at a return address.
     next(unsafe { Cpu::new(machine.regs, machine) });
 }
 
+/// # Safety
+/// `handler` is right for the code at `pc`.
+#[inline(always)]
+unsafe fn hand_over(Cpu { pc, fp, this, budget, machine }: Cpu, handler: Handler) {
+    // SAFETY: the caller's promise.
+    unsafe { handler(pc, fp, Unused::uninit(), budget, machine, this) }
+}
+
 #[inline(always)]
 fn next(cpu: Cpu) {
     // SAFETY: the opcode is known (V1), and its handler runs that instruction or sequence (V10).
     unsafe {
-        HANDLERS.get_unchecked(cpu.opcode())(cpu.pc, cpu.fp, cpu.machine, cpu.this, cpu.budget)
+        let handler = *HANDLERS.get_unchecked(cpu.opcode());
+        hand_over(cpu, handler);
     }
 }
 
 #[cold]
 #[inline(never)]
-unsafe fn stop(pc: *const u8, fp: *mut u8, machine: *mut Machine, this: *mut u8, budget: i64) {
+unsafe fn stop(
+    pc: *const u8,
+    fp: *mut u8,
+    _: Unused,
+    budget: i64,
+    machine: *mut Machine,
+    this: *mut u8,
+) {
     // SAFETY: a handler passes on its own state.
     unsafe { Cpu::new(Regs { pc, fp, this, budget }, machine) }.save();
 }
@@ -34,7 +51,7 @@ unsafe fn stop(pc: *const u8, fp: *mut u8, machine: *mut Machine, this: *mut u8,
 macro_rules! handler {
     ($($op:ident $([$link:ident])?)+) => {{
         #[allow(unused_assignments)]
-        unsafe fn handler(pc: *const u8, fp: *mut u8, machine: *mut Machine, this: *mut u8, budget: i64) {
+        unsafe fn handler(pc: *const u8, fp: *mut u8, _: Unused, budget: i64, machine: *mut Machine, this: *mut u8) {
             // SAFETY: `next` chose this handler for the code at `pc`.
             unsafe {
                 let mut cpu = Cpu::new(Regs { pc, fp, this, budget }, machine);
@@ -44,7 +61,7 @@ macro_rules! handler {
                     match run::$op(&mut cpu, Forward { position, operand }) {
                         (Flow::Next, first) => operand = first,
                         (Flow::Jumped, _) => return next(cpu),
-                        (Flow::Trap, _) => return stop(cpu.pc, cpu.fp, cpu.machine, cpu.this, cpu.budget),
+                        (Flow::Trap, _) => return hand_over(cpu, stop),
                     }
                 )+
                 next(cpu)

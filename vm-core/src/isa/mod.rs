@@ -51,13 +51,10 @@ impl Prologue {
     }
 
     #[inline(always)]
-    pub fn from_bytes([a, b, c, d, e, f, g, h, i, j]: [u8; Self::SIZE]) -> Self {
-        Self {
-            function: u32::from_le_bytes([a, b, c, d]),
-            frame: u16::from_le_bytes([e, f]),
-            depth: u16::from_le_bytes([g, h]),
-            cost: u16::from_le_bytes([i, j]),
-        }
+    pub fn from_bytes(bytes: &[u8; Self::SIZE]) -> Self {
+        let half = |index: usize| u16::from_le_bytes(bytes.as_chunks().0[index]);
+        let function = u32::from_le_bytes(bytes.as_chunks().0[0]);
+        Self { function, frame: half(2), depth: half(3), cost: half(4) }
     }
 }
 

@@ -8,6 +8,7 @@ macro_rules! fused_sequences {
         $with! {
             FMul FAdd[a];
             AddI Call;
+            V2Mul V2Add[b];
             FieldView LoadElem8[view];
             LoadField8 Deref[target] Load8[place];
         }

@@ -47,12 +47,10 @@ values! {
     max(c, a: Word, b: Word) -> Word = give_float(num::max(c.float(a), c.float(b)));
     clamp(c, a: Word, low: Word, high: Word) -> Word = give_float(num::clamp(c.float(a), c.float(low), c.float(high)));
     int_to_float(c, a: Pair) -> Word = give_float(num::int_to_float(c.int(a)));
-    dot2(c, a: Pair, b: Pair) -> Word = give_float(num::dot2(c.reg(a).lanes(), c.reg(b).lanes()));
-    dot3(c, a: Quad, b: Quad) -> Word = give_float(num::dot3(xyz(c.reg(a).lanes()), xyz(c.reg(b).lanes())));
+    dot2(c, a: Pair, b: Pair) -> Word = give_float(num::dot2(first_lanes(c, a), first_lanes(c, b)));
+    dot3(c, a: Quad, b: Quad) -> Word = give_float(num::dot3(first_lanes(c, a), first_lanes(c, b)));
     make_v2(c, x: Word, y: Word) -> Pair =
         give_int(i64::from(c.reg(y).word()) << 32 | i64::from(c.reg(x).word()));
-    make_v4(c, x: Word, y: Word, z: Word, w: Word) -> Quad =
-        give_lanes([c.float(x), c.float(y), c.float(z), c.float(w)]);
 
     not(c, a: Word) -> Word = give_bool(!c.bool(a));
     bool_eq(c, a: Word, b: Word) -> Word = give_bool(c.bool(a) == c.bool(b));
@@ -65,8 +63,13 @@ values! {
 }
 
 meanings! {
-    fn xyz([x, y, z, _]: [f32; 4]) -> [f32; 3] {
-        [x, y, z]
+    fn first_lanes<const COUNT: usize, const N: usize>(c: &Cpu, a: Reg<N>) -> [f32; COUNT] {
+        from_fn(|lane| c.reg(a).lane(lane))
+    }
+
+    pub fn make_v4(c: &mut Cpu, dst: Quad, x: Word, y: Word, z: Word, w: Word) -> Flow {
+        c.reg(dst).set_whole([c.float(x), c.float(y), c.float(z), c.float(w)]);
+        Flow::Next
     }
 
     pub fn const4(c: &mut Cpu, dst: Word, bits: u32) -> Flow {
@@ -75,7 +78,8 @@ meanings! {
     }
 
     pub fn const16(c: &mut Cpu, dst: Quad, low: i64, high: i64) -> Flow {
-        c.give_lanes(dst, [low, low >> 32, high, high >> 32].map(|bits| f32::from_bits(bits as u32)))
+        c.reg(dst).set_whole([low, low >> 32, high, high >> 32].map(|bits| f32::from_bits(bits as u32)));
+        Flow::Next
     }
 
     fn divide(c: &mut Cpu, dst: Pair, result: Option<i64>) -> Flow {
@@ -94,17 +98,15 @@ meanings! {
     }
 
     pub fn lanes_add<const N: usize>(c: &mut Cpu, dst: Reg<N>, a: Reg<N>, b: Reg<N>) -> Flow {
-        let (a, b) = (c.reg(a).lanes(), c.reg(b).lanes());
-        c.give_lanes(dst, from_fn(|lane| a[lane] + b[lane]))
+        c.give_lanes(dst, |lane| c.reg(a).lane(lane) + c.reg(b).lane(lane))
     }
 
     pub fn lanes_sub<const N: usize>(c: &mut Cpu, dst: Reg<N>, a: Reg<N>, b: Reg<N>) -> Flow {
-        let (a, b) = (c.reg(a).lanes(), c.reg(b).lanes());
-        c.give_lanes(dst, from_fn(|lane| a[lane] - b[lane]))
+        c.give_lanes(dst, |lane| c.reg(a).lane(lane) - c.reg(b).lane(lane))
     }
 
     pub fn lanes_scale_i<const N: usize>(c: &mut Cpu, dst: Reg<N>, a: Reg<N>, k: f32) -> Flow {
-        c.give_lanes(dst, c.reg(a).lanes().map(|lane| lane * k))
+        c.give_lanes(dst, |lane| c.reg(a).lane(lane) * k)
     }
 
     pub fn lanes_scale<const N: usize>(c: &mut Cpu, dst: Reg<N>, a: Reg<N>, b: Word) -> Flow {
@@ -112,12 +114,11 @@ meanings! {
     }
 
     pub fn lanes_div<const N: usize>(c: &mut Cpu, dst: Reg<N>, a: Reg<N>, b: Word) -> Flow {
-        let divisor = c.float(b);
-        c.give_lanes(dst, c.reg(a).lanes().map(|lane| lane / divisor))
+        c.give_lanes(dst, |lane| c.reg(a).lane(lane) / c.float(b))
     }
 
     pub fn lanes_neg<const N: usize>(c: &mut Cpu, dst: Reg<N>, a: Reg<N>) -> Flow {
-        c.give_lanes(dst, c.reg(a).lanes().map(|lane| -lane))
+        c.give_lanes(dst, |lane| -c.reg(a).lane(lane))
     }
 
     pub fn text_eq(c: &mut Cpu, dst: Word, a: Pair, b: Pair) -> Flow {

@@ -1,7 +1,7 @@
 //! Jumps and loops.
 
 use super::*;
-use crate::interp::cpu::{Ahead, Back};
+use crate::interp::cpu::{Ahead, Back, Cost};
 use crate::isa::Op;
 
 macro_rules! jumps {
@@ -35,7 +35,7 @@ jumps! {
 macro_rules! loops {
     ($($name:ident($c:ident $(, $operand:ident: $kind:ty)*) = $taken:expr;)*) => {$(
         #[inline(always)]
-        pub fn $name($c: &mut Cpu, $($operand: $kind,)* to: Back, cost: u32) -> Flow {
+        pub fn $name($c: &mut Cpu, $($operand: $kind,)* to: Back, cost: Cost) -> Flow {
             $c.loop_if($taken, to, cost)
         }
     )*};
@@ -59,7 +59,7 @@ meanings! {
         next
     }
 
-    pub fn charge(c: &mut Cpu, cost: u32) -> Flow {
+    pub fn charge(c: &mut Cpu, cost: Cost) -> Flow {
         c.charge(cost)
     }
 

@@ -47,12 +47,12 @@ meanings! {
     }
 
     pub fn field_fadd(c: &mut Cpu, field: Offset<1>, a: Word) -> Flow {
-        c.field(field).set_lanes([c.field(field).lanes()[0] + c.float(a)]);
+        c.field(field).set_lanes(|lane| c.field(field).lane(lane) + c.float(a));
         Flow::Next
     }
 
     pub fn field_fsub(c: &mut Cpu, field: Offset<1>, a: Word) -> Flow {
-        c.field(field).set_lanes([c.field(field).lanes()[0] - c.float(a)]);
+        c.field(field).set_lanes(|lane| c.field(field).lane(lane) - c.float(a));
         Flow::Next
     }
 
@@ -85,8 +85,9 @@ meanings! {
 
     fn with_element<const N: usize>(c: &mut Cpu, view: View, index: Pair, work: impl FnOnce(&Cpu, Cell<N>)) -> Flow {
         let (ViewSlot { start, bytes }, index) = (*c.view(view), c.int(index));
-        if index as u64 >= (bytes.get() / (4 * N)) as u64 {
-            return out_of_range(c, index, bytes.get(), 4 * N as u32);
+        let len = bytes.get() / (4 * N);
+        if index as u64 >= len as u64 {
+            return out_of_range(c, index, len, 1);
         }
         work(c, Cell(start.get().wrapping_add(index as usize * 4 * N)));
         Flow::Next
