@@ -180,13 +180,9 @@ pub(super) fn bind_imports(
     for ((import, &target), place) in state.syntax.tree.imports.iter().zip(targets).zip(0..) {
         let name = last_element(&import.path);
         let symbol = names.intern(name);
-        let def = match target {
-            Target::Package(id) => Some(Def::Package(id)),
-            Target::Module(id) => Some(Def::Module(id)),
-            Target::Broken => None,
-        };
+
         if let Some(index) = &mut state.found.index {
-            index.mentions.extend(def.map(|def| (import.span, def)));
+            index.mentions.extend(target.def().map(|def| (import.span, def)));
         }
         if state.scope.imports.contains_key(&symbol) {
             state.report.error(

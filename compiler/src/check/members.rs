@@ -22,6 +22,18 @@ impl Owner {
     }
 }
 
+impl Type {
+    /// The methods that the language itself gives a type.
+    pub(crate) fn builtin_methods(self) -> &'static [&'static str] {
+        match self.kind() {
+            Kind::Coroutine => &["Stop", "Running"],
+            Kind::Connection => &["Disconnect", "Connected"],
+            Kind::NodeRef => &["Get", "Has", "GetScript"],
+            _ => &[],
+        }
+    }
+}
+
 impl Checker<'_> {
     /// `called` says that a call follows, which changes the code for an unknown name.
     pub(super) fn member(
@@ -244,14 +256,14 @@ impl Checker<'_> {
             let package = program.package(id.package);
             package.script_members(id.index).map(|item| &*package.decl(item).name)
         });
-        let builtin: &[&str] = match ty.kind() {
-            Kind::Coroutine => &["Stop", "Running"],
-            Kind::Connection => &["Disconnect", "Connected"],
-            Kind::NodeRef => &["Get", "Has", "GetScript"],
-            _ => &[],
-        };
+
         let names = program.parts(ty).map(|(name, _)| name).chain(host_names).chain(script_names);
-        self.unknown_member(code, &self.type_name(ty), name, names.chain(builtin.iter().copied()));
+        self.unknown_member(
+            code,
+            &self.type_name(ty),
+            name,
+            names.chain(ty.builtin_methods().iter().copied()),
+        );
         if code == 2006 {
             self.report.note(format!(
                 "{} has no methods; pass the value to a function",

@@ -27,9 +27,10 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
+pub(crate) use calls::Params;
 pub(crate) use declare::{Declared, FileInput, declare};
 pub(crate) use interface::interface_hash;
-pub(crate) use names::{BUILTIN_TYPES, is_exported};
+pub(crate) use names::is_exported;
 pub(crate) use structs::Extent;
 
 use self::index::{Def, Index};
@@ -113,6 +114,16 @@ pub(crate) enum Target {
     Module(ModuleId),
     /// Already reported.
     Broken,
+}
+
+impl Target {
+    pub fn def(self) -> Option<Def> {
+        match self {
+            Target::Package(id) => Some(Def::Package(id)),
+            Target::Module(id) => Some(Def::Module(id)),
+            Target::Broken => None,
+        }
+    }
 }
 
 /// What the names of one file resolve against.

@@ -3,7 +3,7 @@
 use super::*;
 use crate::syntax::sym;
 
-pub(crate) const BUILTIN_TYPES: [(Symbol, Kind); 15] = [
+const BUILTIN_TYPES: [(Symbol, Kind); 15] = [
     (sym::BOOL, Kind::Bool),
     (sym::INT, Kind::Int),
     (sym::FLOAT, Kind::Float),

@@ -78,6 +78,8 @@ pub struct Script {
     pub signals: Vec<Signal>,
     /// Into `Tree::functions`.
     pub methods: Range<usize>,
+    /// Where its closing brace stands or should.
+    pub end: u32,
     pub span: Span,
 }
 
@@ -104,6 +106,8 @@ pub struct Function {
     pub params: Vec<Typed>,
     pub result: Option<TypeExpr>,
     pub coroutine: bool,
+    /// Just after the opening brace.
+    pub body_start: u32,
     pub body: Block,
     /// It has a syntax error, so its flow and its unused names cannot be judged.
     pub incomplete: bool,

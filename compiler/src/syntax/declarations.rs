@@ -157,10 +157,10 @@ impl Parser<'_> {
         });
     }
 
-    /// Reads `{ entry; … }`.
-    fn entries(&mut self, mut entry: impl FnMut(&mut Self)) {
+    /// Reads `{ entry; … }`, and returns where it closes.
+    fn entries(&mut self, mut entry: impl FnMut(&mut Self)) -> u32 {
         if !self.expect(Tok::OpenBrace, "`{`") {
-            return;
+            return self.end();
         }
         self.recovering = false;
         let indent = self.indent;
@@ -171,7 +171,7 @@ impl Parser<'_> {
             self.indent = indent;
             self.end_statement(first);
         }
-        self.close_brace();
+        self.close_brace()
     }
 
     fn struct_(&mut self, start: u32) {
@@ -206,7 +206,7 @@ impl Parser<'_> {
         let name = self.ident("the script's name");
         let (mut fields, mut signals, first_method) =
             (Vec::new(), Vec::new(), self.tree.functions.len());
-        self.entries(|p| p.script_member(&mut fields, &mut signals));
+        let end = self.entries(|p| p.script_member(&mut fields, &mut signals));
         let methods = first_method..self.tree.functions.len();
         self.tree.scripts.push(Script {
             attributes,
@@ -214,6 +214,7 @@ impl Parser<'_> {
             fields,
             signals,
             methods,
+            end,
             span: self.since(start),
         });
     }
@@ -290,12 +291,12 @@ impl Parser<'_> {
         let (name, params) = (self.ident("the function's name"), self.params());
         let result = matches!(self.peek(), Tok::Ident | Tok::OpenBracket).then(|| self.type_expr());
         let coroutine = self.eat(Tok::Coroutine);
-        let body_start = self.at;
+        let (brace, body_start) = (self.at, self.token().span.end);
         let mut body = self.body();
         if self.skip_if_too_deep(first) {
             body = Block { stmts: Vec::new(), end: self.end() };
         } else {
-            self.bodies.push(body_start..self.at);
+            self.bodies.push(brace..self.at);
         }
         let (incomplete, span) = (self.mistakes != mistakes, self.since(start));
         self.tree.functions.push(Function {
@@ -304,6 +305,7 @@ impl Parser<'_> {
             params,
             result,
             coroutine,
+            body_start,
             body,
             incomplete,
             span,

@@ -15,6 +15,15 @@ impl Parser<'_> {
         self.push(self.end(), ExprKind::Error)
     }
 
+    /// An expression whose names are resolved, but whose value is taken for an error.
+    pub fn untyped(&mut self, value: ExprId) -> ExprId {
+        let error = self.error_expr();
+        self.push(
+            self.tree[value].span.start,
+            ExprKind::Chain(value, vec![(Tok::BadOperator, error)]),
+        )
+    }
+
     pub fn expr(&mut self) -> ExprId {
         self.binary(1)
     }

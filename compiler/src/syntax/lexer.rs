@@ -47,6 +47,16 @@ fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
+/// Whether a declaration can have this name.
+pub fn is_name(text: &str) -> bool {
+    let is_taken = Interner::default()
+        .get(text)
+        .is_some_and(|word| word.keyword().is_some() || word.is_reserved() || word == sym::BLANK);
+    text.bytes().all(is_word_byte)
+        && text.starts_with(|first: char| !first.is_ascii_digit())
+        && !is_taken
+}
+
 impl Lexer<'_> {
     /// Zero past the end.
     fn byte(&self, ahead: usize) -> u8 {

@@ -9,6 +9,7 @@ mod statements;
 mod symbol;
 mod token;
 
+pub use lexer::is_name;
 pub use parser::parse;
 pub use symbol::{Interner, Symbol, sym};
 pub use token::{Tok, Token};

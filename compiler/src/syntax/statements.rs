@@ -152,7 +152,9 @@ impl Parser<'_> {
                     }
                     _ => _ = self.expected("the end of the statement"),
                 }
-                StmtKind::Error(Vec::new())
+                // A lone word before the mistake is more likely a misspelt keyword than a name.
+                let is_word = matches!(self.tree[left].kind, ExprKind::Name(_));
+                StmtKind::Error(if is_word { Vec::new() } else { vec![left] })
             }
         }
     }
@@ -199,7 +201,8 @@ impl Parser<'_> {
         match self.peek() {
             Tok::OpenBrace | Tok::Semicolon => value,
             _ if self.recovering => value,
-            _ => self.error_expr(),
+            Tok::Define => self.error_expr(),
+            _ => self.untyped(value),
         }
     }
 

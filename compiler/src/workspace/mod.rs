@@ -27,7 +27,7 @@ pub struct Workspace {
     /// Whether to keep what editor queries need.
     pub(crate) indexed: bool,
     pub(crate) names: Interner,
-    files: BTreeMap<String, Arc<ast::File>>,
+    pub(crate) files: BTreeMap<String, Arc<ast::File>>,
     ids: HashMap<Name, PackageId>,
     /// By [`PackageId`], as of the last check.
     pub(crate) packages: Vec<Option<CheckedPackage>>,
