@@ -17,7 +17,7 @@ mod source;
 mod syntax;
 mod workspace;
 
-pub use backend::{BuildOptions, Built, Optimise};
+pub use backend::{BuildOptions, Built, DumpError, Optimise, dump};
 pub use bindings::ManifestError;
 pub use diagnostic::{Code, Diagnostic};
 pub use explain::{Explanation, explain, explanations};

@@ -31,6 +31,7 @@ pub struct Workspace {
     ids: HashMap<Name, PackageId>,
     /// By [`PackageId`], as of the last check.
     pub(crate) packages: Vec<Option<CheckedPackage>>,
+    pub(crate) code: crate::backend::CodeCache,
 }
 
 /// The outcome of [`Workspace::check`].
@@ -60,6 +61,7 @@ impl Workspace {
             files: BTreeMap::new(),
             ids: HashMap::new(),
             packages: Vec::new(),
+            code: Default::default(),
         })
     }
 

@@ -1,0 +1,190 @@
+//! Instruction selection: forms that do the work of several IR instructions.
+
+use aego_vm::isa::Op;
+use hashbrown::HashMap;
+
+use crate::backend::analysis::{Loops, Versions};
+use crate::backend::ir::{BlockId, Code, Effect, Func, Inst, Value};
+use crate::backend::optimise::MOST_PER_LOOP;
+use crate::backend::optimise::fold::is_small;
+
+/// Folds comparisons into the jumps that test them, and sums of constants into one.
+pub fn branches(func: &mut Func) {
+    let uses = func.use_counts();
+    for block in 0..func.blocks.len() {
+        for index in 0..func.blocks[block].insts.len() {
+            add_offsets(func, func.blocks[block].insts[index], &uses);
+        }
+        let end = func.blocks[block].end();
+        while func[end].is(Op::JumpIf) && func[func[end].args[0]].is(Op::Not) {
+            func[end].args[0] = func[func[end].args[0]].args[0];
+            func.blocks[block].succs.swap(0, 1);
+        }
+        if func[end].is(Op::JumpIf)
+            && let Some((op, args, k, inverted)) = compare_and_jump(func, &func[func[end].args[0]])
+        {
+            func[end].rewrite(op, &args[..op.operands().len() - 1 - k.iter().len()], k.as_slice());
+            func.blocks[block].succs.swap(0, usize::from(inverted));
+        }
+    }
+}
+
+/// `(x + j) + k`, when nothing else needs `x + j`.
+fn add_offsets(func: &mut Func, value: Value, uses: &[u32]) {
+    if func[value].is(Op::AddI) {
+        let inner = func[value].args[0];
+        let k = func[value].imm[0].wrapping_add(func[inner].imm[0]);
+        if func[inner].is(Op::AddI) && uses[inner.index()] == 1 && is_small(k) {
+            let x = func[inner].args[0];
+            func[value].rewrite(Op::AddI, &[x], &[k]);
+        }
+    }
+}
+
+/// The jump, its registers and its immediate, and whether it is taken when the test fails.
+fn compare_and_jump(func: &Func, test: &Inst) -> Option<(Op, [Value; 2], Option<i64>, bool)> {
+    let (op, &[a, b]) = (test.opcode()?, &test.args[..]) else { return None };
+    let is_float = matches!(op, Op::FLt | Op::FLe);
+    let immediate = |value, step: fn(f32) -> f32| match is_float {
+        true => func
+            .known_float(value)
+            .filter(|k| k.is_finite())
+            .map(|k| i64::from(if op == Op::FLe { step(k) } else { k }.to_bits())),
+        false => func.known_bits(value).filter(|&k| is_small(k)),
+    };
+    let (right, left) = (immediate(b, f32::next_up), immediate(a, f32::next_down));
+    let (with_right, with_left, plain) = match op {
+        Op::Eq => ((Op::JumpEqI, false), (Op::JumpEqI, false), Op::JumpEq),
+        Op::Ne => ((Op::JumpNeI, false), (Op::JumpNeI, false), Op::JumpNe),
+        Op::Lt => ((Op::JumpLtI, false), (Op::JumpGtI, false), Op::JumpLt),
+        Op::Le => ((Op::JumpGtI, true), (Op::JumpLtI, true), Op::JumpLe),
+        Op::FLt => ((Op::JumpFLtI, false), (Op::JumpFGtI, false), Op::JumpFLt),
+        Op::FLe => ((Op::JumpFLtI, false), (Op::JumpFGtI, false), Op::JumpFLe),
+        _ => return None,
+    };
+    Some(match (left, right) {
+        (_, Some(_)) => (with_right.0, [a; 2], right, with_right.1),
+        (Some(_), _) => (with_left.0, [b; 2], left, with_left.1),
+        _ => (plain, [a, b], None, false),
+    })
+}
+
+/// Gives a register to each constant that is not just moved somewhere, outside loops if it can.
+pub fn constants(func: &mut Func, loops: &Loops) {
+    let mut made = HashMap::<(BlockId, Value), Value>::new();
+    let mut hoisted = vec![0; func.blocks.len()];
+    for block in 0..func.blocks.len() {
+        let outermost = loops.around(block).take_while(|each| !each.yields).last();
+        let old = std::mem::take(&mut func.blocks[block].insts);
+        let mut insts = Vec::with_capacity(old.len() + 2);
+        // The constants that were loaded last in this block.
+        let mut recent = Vec::<(Value, Value)>::new();
+        for user in old {
+            let inst = &func[user];
+            let in_registers = match inst.code {
+                Code::Copy | Code::Insert => 0,
+                _ if inst.needs_outgoing() => inst.plain_args(),
+                _ => inst.args.len(),
+            };
+            for index in 0..in_registers {
+                let (constant, at) = (func[user].args[index], func[user].at);
+                if !func[constant].is_constant() {
+                    continue;
+                }
+                let outside = outermost.map(|each| each.preheader);
+                func[user].args[index] = match outside.filter(|&b| hoisted[b] < MOST_PER_LOOP) {
+                    Some(outside) => *made.entry((outside, constant)).or_insert_with(|| {
+                        let copy = func.copy_of(constant, func[func.blocks[outside].end()].at);
+                        func.blocks[outside].append(copy);
+                        hoisted[outside] += 1;
+                        copy
+                    }),
+                    None => match recent.iter().rev().take(16).find(|pair| pair.0 == constant) {
+                        Some(&(_, copy)) => copy,
+                        None => {
+                            let copy = func.copy_of(constant, at);
+                            insts.push(copy);
+                            recent.push((constant, copy));
+                            copy
+                        }
+                    },
+                };
+            }
+            if func[user].is_yield() {
+                recent.clear();
+            }
+            insts.push(user);
+        }
+        func.blocks[block].insts = insts;
+    }
+}
+
+/// Lets `View`, and additions to a field, work on the field itself.
+pub fn field_operands(func: &mut Func, loops: &Loops) {
+    if !func.insts.iter().any(|inst| inst.is(Op::LoadField8) || inst.is(Op::LoadField4)) {
+        return;
+    }
+    let (uses, mut versions) = (func.use_counts(), Versions::new(func));
+    let mut loaded_at = vec![0; func.insts.len()];
+    for block in 0..func.blocks.len() {
+        versions.enter(func, loops, block);
+        for index in 0..func.blocks[block].insts.len() {
+            let value = func.blocks[block].insts[index];
+            // The field that a value was loaded from, if it still holds that value.
+            let field_of = |value: Value| {
+                let load = &func[value];
+                let current = versions.of(load.effect.reads()?) == loaded_at[value.index()];
+                (current && matches!(load.opcode()?, Op::LoadField4 | Op::LoadField8))
+                    .then_some(load.imm[0])
+            };
+            let Inst { effect, imm: [first, ..], ref args, .. } = func[value];
+            match func[value].opcode() {
+                Some(Op::View) => {
+                    if let Some(field) = field_of(args[0]) {
+                        func[value].rewrite(Op::FieldView, &[], &[field, first]);
+                    }
+                }
+                Some(Op::StoreField4 | Op::StoreField8) => {
+                    let sum = args[0];
+                    let is_old =
+                        |old: Value| uses[old.index()] == 1 && field_of(old) == Some(first);
+                    let is_adjacent = index > 0 && func.blocks[block].insts[index - 1] == sum;
+                    let is_shared = uses[sum.index()] > 1;
+                    if (is_adjacent || !is_shared)
+                        && let Some((op, operand)) = field_update(&func[sum], is_old)
+                    {
+                        let k = func[sum].imm[0];
+                        let load =
+                            if func[sum].size == 4 { Op::LoadField4 } else { Op::LoadField8 };
+                        func[value].rewrite(op, operand.as_slice(), &[first, k]);
+                        // Whatever else needs the sum reads it back.
+                        if let (true, Effect::Writes(class)) = (is_shared, effect) {
+                            func[sum].rewrite(load, &[], &[first]);
+                            func[sum].effect = Effect::Reads(class);
+                            func.blocks[block].insts.swap(index - 1, index);
+                        }
+                    }
+                }
+                _ => {}
+            }
+            versions.apply(effect);
+            loaded_at[value.index()] = effect.reads().map_or(0, |class| versions.of(class));
+        }
+    }
+}
+
+/// The instruction that applies `sum` to a field, and its operand, if `sum` begins with the old value.
+fn field_update(sum: &Inst, is_old: impl Fn(Value) -> bool) -> Option<(Op, Option<Value>)> {
+    let op = match sum.opcode()? {
+        Op::AddI => Op::FieldAddI,
+        Op::Add => Op::FieldAdd,
+        Op::FAdd => Op::FieldFAdd,
+        Op::FSub => Op::FieldFSub,
+        _ => return None,
+    };
+    match sum.args[..] {
+        [old, ref rest @ ..] if is_old(old) => Some((op, rest.first().copied())),
+        [other, old] if op != Op::FieldFSub && is_old(old) => Some((op, Some(other))),
+        _ => None,
+    }
+}

@@ -1,0 +1,100 @@
+//! Removes what other passes leave behind: unreachable blocks, needless phis and unused values.
+
+use aego_vm::isa::Op;
+
+use crate::backend::ir::{Block, Code, Func, Value};
+
+/// Afterwards every block is reachable, and neighbours that always run together are one block.
+pub fn clean(func: &mut Func) {
+    drop_lost_edges(func);
+    remove_trivial_phis(func);
+    let mut numbers = vec![0; func.blocks.len()];
+    let mut blocks = Vec::<Block>::with_capacity(func.blocks.len());
+    for (id, block) in std::mem::take(&mut func.blocks).into_iter().enumerate() {
+        match blocks.last_mut() {
+            Some(_) if block.preds.is_empty() => continue,
+            Some(last) if block.preds.len() == 1 && last.succs[..] == [id as u32] => {
+                last.insts.pop();
+                last.insts.extend(block.insts);
+                last.succs = block.succs;
+                last.operations += block.operations;
+                last.units += block.units;
+            }
+            _ => blocks.push(block),
+        }
+        numbers[id] = blocks.len() as u32 - 1;
+    }
+    for block in &mut blocks {
+        block.preds.iter_mut().chain(&mut block.succs).for_each(|id| *id = numbers[*id as usize]);
+    }
+    func.blocks = blocks;
+}
+
+/// Forgets predecessors that cannot be reached or lead elsewhere now.
+fn drop_lost_edges(func: &mut Func) {
+    let mut reached = vec![false; func.blocks.len()];
+    reached[0] = true;
+    for (id, block) in func.blocks.iter().enumerate() {
+        if reached[id] {
+            block.succs().for_each(|succ| reached[succ] = true);
+        }
+    }
+    for id in 0..func.blocks.len() {
+        let stays = |pred: usize| {
+            let from = &func.blocks[pred];
+            reached[pred] && (func[from.end()].is(Op::Switch) || from.succs.contains(&(id as u32)))
+        };
+        if func.blocks[id].preds().all(stays) {
+            continue;
+        }
+        let kept: Vec<_> = func.blocks[id].preds().map(stays).collect();
+        let mut flags = kept.iter().cycle();
+        let mut keep = || flags.next() == Some(&true);
+        let block = &mut func.blocks[id];
+        block.preds.retain(|_| keep());
+        block.phis.iter().for_each(|phi| func.insts[phi.index()].args.retain(|_| keep()));
+    }
+}
+
+/// The one value that a phi merges, if there is only one apart from itself.
+pub fn sole_input(func: &Func, phi: Value) -> Option<Value> {
+    let mut others = func[phi].args.iter().copied().filter(|&arg| arg != phi);
+    others.next().filter(|&first| others.all(|other| other == first))
+}
+
+/// Also points every argument past the values that have been replaced.
+pub fn remove_trivial_phis(func: &mut Func) {
+    let mut again = true;
+    while std::mem::take(&mut again) {
+        for id in 0..func.blocks.len() {
+            let mut phis = std::mem::take(&mut func.blocks[id].phis);
+            phis.retain(|&phi| {
+                func.resolve_args(phi);
+                let input = sole_input(func, phi).inspect(|&input| func.replace(phi, input));
+                again |= input.is_some();
+                input.is_none()
+            });
+            func.blocks[id].phis = phis;
+        }
+    }
+    for id in 0..func.blocks.len() {
+        for index in 0..func.blocks[id].insts.len() {
+            func.resolve_args(func.blocks[id].insts[index]);
+        }
+    }
+}
+
+pub fn remove_dead(func: &mut Func) {
+    let mut live = vec![false; func.insts.len()];
+    let needed = |value: &Value| func[*value].code != Code::Phi && !func[*value].effect.is_silent();
+    let mut pending: Vec<_> = func.values().map(|(_, value)| value).filter(needed).collect();
+    while let Some(value) = pending.pop() {
+        if !std::mem::replace(&mut live[value.index()], true) {
+            pending.extend(func[value].args.iter().filter(|arg| !live[arg.index()]));
+        }
+    }
+    for block in &mut func.blocks {
+        block.phis.retain(|phi| live[phi.index()]);
+        block.insts.retain(|inst| live[inst.index()]);
+    }
+}
