@@ -352,10 +352,10 @@ impl Cpu {
         let prologue = Prologue::from_bytes(unsafe { &*code.sub(Prologue::SIZE).cast() });
         self.pc = code;
         self.budget -= i64::from(prologue.cost);
-        if self.budget < 0
-            || room < prologue.depth as isize - 1
-            || self.fp.wrapping_add(prologue.frame.into()) > self.machine().stack_limit
-        {
+        // Whichever runs short makes the whole negative, so one branch tests all three.
+        let stack_left = self.machine().stack_limit.addr().wrapping_sub(self.fp.addr()) as isize;
+        let short = (room + 1 - prologue.depth as isize) | (stack_left - prologue.frame as isize);
+        if (self.budget | short as i64) < 0 {
             return self.trap(Trap::Enter);
         }
         Flow::Jumped

@@ -8,8 +8,21 @@ use super::decode::{Forward, run};
 use crate::isa::{OPCODE_COUNT, Op, Step};
 use crate::machine::{Machine, Regs};
 
-/// The hot state. The unused third argument keeps x86's multiply and divide register free.
-type Handler = unsafe fn(*const u8, *mut u8, Unused, i64, *mut Machine, *mut u8);
+/// Declares an item whose arguments all travel in registers, as a tail call needs. Windows' own
+/// convention for x86-64 has only four.
+macro_rules! in_registers {
+    ($(#[$meta:meta])* $(type $alias:ident =)? unsafe fn $($rest:tt)*) => {
+        #[cfg(target_arch = "x86_64")]
+        $(#[$meta])* $(type $alias =)? unsafe extern "sysv64-unwind" fn $($rest)*
+        #[cfg(not(target_arch = "x86_64"))]
+        $(#[$meta])* $(type $alias =)? unsafe extern "C-unwind" fn $($rest)*
+    };
+}
+
+in_registers! {
+    /// The hot state. The unused third argument keeps x86's multiply and divide register free.
+    type Handler = unsafe fn(*const u8, *mut u8, Unused, i64, *mut Machine, *mut u8);
+}
 type Unused = core::mem::MaybeUninit<usize>;
 
 pub(super) fn run(machine: &mut Machine) {
@@ -34,23 +47,25 @@ fn next(cpu: Cpu) {
     }
 }
 
-#[cold]
-#[inline(never)]
-unsafe fn stop(
-    pc: *const u8,
-    fp: *mut u8,
-    _: Unused,
-    budget: i64,
-    machine: *mut Machine,
-    this: *mut u8,
-) {
-    // SAFETY: a handler passes on its own state.
-    unsafe { Cpu::new(Regs { pc, fp, this, budget }, machine) }.save();
+in_registers! {
+    #[cold]
+    #[inline(never)]
+    unsafe fn stop(
+        pc: *const u8,
+        fp: *mut u8,
+        _: Unused,
+        budget: i64,
+        machine: *mut Machine,
+        this: *mut u8,
+    ) {
+        // SAFETY: a handler passes on its own state.
+        unsafe { Cpu::new(Regs { pc, fp, this, budget }, machine) }.save();
+    }
 }
 
 macro_rules! handler {
     ($($op:ident $([$link:ident])?)+) => {{
-        #[allow(unused_assignments)]
+        in_registers! { #[allow(unused_assignments)]
         unsafe fn handler(pc: *const u8, fp: *mut u8, _: Unused, budget: i64, machine: *mut Machine, this: *mut u8) {
             // SAFETY: `next` chose this handler for the code at `pc`.
             unsafe {
@@ -66,7 +81,7 @@ macro_rules! handler {
                 )+
                 next(cpu)
             }
-        }
+        }}
         handler
     }};
 }
