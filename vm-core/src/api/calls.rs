@@ -3,7 +3,7 @@
 
 use super::{Instance, Runtime, ScriptId};
 use crate::NodeRef;
-use crate::bind::{Arg, Event, PutList, Reader, Shape, Ty, Writer};
+use crate::bind::{Arg, Event, PutList, Reader, Shape, Writer};
 use crate::bundle::{Effect, Function, FunctionFlags, NONE, Script};
 use crate::fault::{Code, Fail};
 use crate::machine::{ENTRY_SIZE, EntryKind, Machine, Step, Trap, Trapped};
@@ -92,41 +92,33 @@ impl<H> Runtime<H> {
     }
 
     /// [`call`](Self::call) for types known only at run time. `args` and the result are laid out as
-    /// [`Value`](crate::bind::Value) lays them out, and `texts` are the string arguments, in order.
+    /// [`Value`](crate::bind::Value) lays them out, and `texts` are the string arguments, each with
+    /// its offset in `args`.
     pub fn call_dynamic(
         &mut self,
         host: &mut H,
         instance: Option<Instance>,
-        method: Method,
-        (params, result): (&[Ty<'_>], Ty<'_>),
-        (args, texts): (&[u8], &[&str]),
+        (method, shape): (Method, Shape),
+        (args, texts): (&[u8], &[(usize, &str)]),
     ) -> Result<&[u8], Fail> {
         use crate::bind::Put;
-        use crate::types::{TypeKind, argument_size};
-        let shape = Shape::new(params, result, Effect::Vm);
-        let is_text = |ty: &Ty<'_>| ty.kind == TypeKind::String;
-        let text_count = params.iter().filter(|ty| is_text(ty)).count();
         if args.len() != shape.args.into()
-            || texts.len() != text_count
-            || params.iter().any(|ty| ty.slice)
+            || texts.iter().any(|&(at, _)| at.saturating_add(8) > args.len())
         {
             return Err(Fail::coded(Code::Unresolved, "the arguments do not match their types"));
         }
         let done = self.lend(host, |machine| {
             machine.make_room(
-                texts.iter().fold(0, |sum, text| text.needs().0.saturating_add(sum)),
-                text_count as u32,
+                texts.iter().fold(0, |sum, (_, text)| text.needs().0.saturating_add(sum)),
+                texts.len() as u32,
             )?;
             let (slot, code) = machine.begin_call(instance, method, shape)?;
-            let (frame, mut texts) = (machine.entry + ENTRY_SIZE, texts.iter());
+            let frame = machine.entry + ENTRY_SIZE;
             machine.stack.slice_mut(frame, shape.args.into()).copy_from_slice(args);
-            params.iter().fold(frame, |at, ty| {
-                if let Some(text) = is_text(ty).then(|| texts.next()).flatten() {
-                    let value = machine.store_text(text.as_bytes());
-                    machine.stack.set_value(at, value);
-                }
-                at + argument_size(ty.size()) as u32
-            });
+            for &(at, text) in texts {
+                let value = machine.store_text(text.as_bytes());
+                machine.stack.set_value(frame + at as u32, value);
+            }
             machine.finish_call(slot, code).map(|_| frame)
         });
         self.checked(done).map(|frame| self.machine.stack.slice(frame, shape.result.into()))

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 use core::ops::{Deref, DerefMut};
 
 use bytemuck::Zeroable;
@@ -93,6 +94,20 @@ impl<'m, H: Host> Vm<'m, H> {
         capacities: &Capacities,
         bindings: Bindings<'_, H>,
     ) -> Result<Self, Fail> {
+        let mut place = MaybeUninit::uninit();
+        Self::new_in(&mut place, block, bundle, capacities, bindings)?;
+        // SAFETY: `new_in` has filled it.
+        Ok(unsafe { place.assume_init() })
+    }
+
+    /// [`new`](Self::new), in a place that the host chose, so that no `Vm` is on the native stack.
+    pub fn new_in<'p>(
+        place: &'p mut MaybeUninit<Self>,
+        block: &'m mut [u8],
+        bundle: Bundle<'m>,
+        capacities: &Capacities,
+        bindings: Bindings<'_, H>,
+    ) -> Result<&'p mut Self, Fail> {
         bundle.verify()?;
         let size = block.len() as u64;
         // SAFETY: the `Vm` holds both borrows for `'m`, and lends nothing from them for longer.
@@ -103,10 +118,7 @@ impl<'m, H: Host> Vm<'m, H> {
             )
         };
         let mut block = Block::new(block);
-        let mut vm = Self {
-            machine: Machine::new(&mut block, bundle, capacities, Hooks::of::<H>()),
-            lent: PhantomData,
-        };
+        let vm = Self::lay_out(place, &mut block, bundle, capacities);
         let machine = &mut vm.machine;
         if size < block.needed() {
             let fail = Fail::coded(
@@ -122,6 +134,18 @@ impl<'m, H: Host> Vm<'m, H> {
         link(bundle, &mut machine.links, bindings)?;
         machine.adopt(bundle);
         Ok(vm)
+    }
+
+    /// Apart, so that what it holds on the native stack is gone before linking.
+    #[inline(never)]
+    fn lay_out<'p>(
+        place: &'p mut MaybeUninit<Self>,
+        block: &mut Block<'static>,
+        bundle: Bundle<'static>,
+        capacities: &Capacities,
+    ) -> &'p mut Self {
+        let machine = Machine::new(block, bundle, capacities, Hooks::of::<H>());
+        place.write(Self { machine, lent: PhantomData })
     }
 
     pub fn configure(&mut self, settings: Settings) {
