@@ -3,6 +3,10 @@
 //! The checker knows no host name: modules, node methods, components and handles all come from here.
 //! Enums and handles are named `module/path.Name`; components and data types by their full name (`engine.SpriteRenderer`).
 
+mod describe;
+
+use aego_vm::types::TypeKind;
+
 /// Every binding of one host.
 #[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct Manifest {
@@ -48,6 +52,25 @@ pub enum HostType {
     /// A host handle, such as `aego/tween.Tween`.
     Handle(String),
     Slice(Box<HostType>),
+}
+
+impl HostType {
+    /// The types that need no declaration, with their kinds and their names in scripts.
+    pub const PLAIN: &[(TypeKind, &str, HostType)] = &[
+        (TypeKind::Bool, "bool", HostType::Bool),
+        (TypeKind::Int, "int", HostType::Int),
+        (TypeKind::Float, "float", HostType::Float),
+        (TypeKind::String, "string", HostType::String),
+        (TypeKind::Vec2, "Vec2", HostType::Vec2),
+        (TypeKind::Vec3, "Vec3", HostType::Vec3),
+        (TypeKind::Color, "Color", HostType::Color),
+        (TypeKind::Quat, "Quat", HostType::Quat),
+        (TypeKind::Rect, "Rect", HostType::Rect),
+        (TypeKind::Transform2D, "Transform2D", HostType::Transform2D),
+        (TypeKind::Transform3D, "Transform3D", HostType::Transform3D),
+        (TypeKind::Node, "NodeRef", HostType::NodeRef),
+        (TypeKind::Curve, "Curve", HostType::Curve),
+    ];
 }
 
 /// What a call can do, and so what the optimiser may assume across it.

@@ -1,0 +1,3 @@
+//! Aego Script on the desktop.
+
+pub mod aetext;
