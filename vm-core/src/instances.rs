@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::bundle::{Function, Script, Section, Type};
 use crate::fault::{Code, Fail};
-use crate::heap::{PLAIN, padded};
+use crate::heap::{Heap, PLAIN, padded};
 use crate::machine::{Machine, Step};
 use crate::memory::{Block, KeyIndex, NONE, Table, next_generation, pack_key, some, unpack_key};
 use crate::types::{NODE_FIELD, SELF_FIELD};
@@ -48,6 +48,11 @@ pub enum State {
 }
 
 impl Slot {
+    /// How many instances were made after it, given `Instances::births`.
+    pub fn age(&self, births: u32) -> u32 {
+        births.wrapping_sub(self.generation)
+    }
+
     pub fn state(&self) -> State {
         [State::Running, State::Disabled, State::Faulted, State::Removed][self.state as usize % 4]
     }
@@ -79,6 +84,8 @@ pub(crate) struct Instances {
     pub free: u32,
     /// Whether some instance is removed but not yet swept.
     pub untidy: bool,
+    /// The latest generation. One counter serves all slots, so generations also give creation order.
+    pub births: u32,
 }
 
 impl Instances {
@@ -90,6 +97,7 @@ impl Instances {
             rosters: core::array::from_fn(|_| block.table(capacity)),
             free: NONE,
             untidy: false,
+            births: 0,
         }
     }
 
@@ -129,6 +137,15 @@ impl Instances {
         found.state = state as u32;
         self.live.at_mut(slot).generation =
             if state == State::Running { found.generation } else { NONE };
+    }
+
+    /// Works `live` out anew from the slots.
+    pub fn refresh(&mut self, heap: &Heap) {
+        self.live.set_count(self.slots.count());
+        for (live, slot) in self.live.iter_mut().zip(self.slots.iter()) {
+            let generation = if slot.state() == State::Running { slot.generation } else { NONE };
+            *live = Live { generation, fields: heap.offset(slot.object) };
+        }
     }
 
     /// Frees the slots of removed instances. No script may be on the stack.
@@ -177,9 +194,9 @@ impl Machine {
         let slot = if instances.free == NONE { instances.slots.count() } else { instances.free };
         instances.slots.reach(slot, Slot { script: NONE, ..Slot::zeroed() });
         instances.live.reach(slot, Live::zeroed());
-        let old = *instances.slots.at(slot);
-        instances.free = old.script;
-        let generation = next_generation(old.generation);
+        instances.free = instances.slots.at(slot).script;
+        instances.births = next_generation(instances.births);
+        let generation = instances.births;
         *instances.slots.at_mut(slot) =
             Slot { generation, state: 0, script, object, coroutines: NONE, connections: NONE };
         instances.live.at_mut(slot).fields = fields;

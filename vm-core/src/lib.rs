@@ -11,6 +11,7 @@ mod api;
 pub mod bind;
 pub mod bundle;
 mod fault;
+mod hash;
 mod heap;
 mod instances;
 mod interp;
@@ -18,8 +19,10 @@ pub mod isa;
 mod machine;
 pub mod memory;
 pub mod num;
+mod reload;
 mod sched;
 mod signals;
+mod snapshot;
 pub mod types;
 
 pub use api::*;
@@ -28,4 +31,7 @@ pub use bind::{
     Transform3D, Vec2, Vec3,
 };
 pub use fault::{Code, Fail, Fault, Frame};
+pub use hash::{PartKind, StatePart};
 pub use memory::Capacities;
+pub use reload::{Generation, ReloadReport, ReloadWarning};
+pub use snapshot::{LiveState, Snapshot, SnapshotError, StateVisitor};

@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 use super::{Runtime, SignalArgs};
+use crate::ReloadWarning;
 use crate::bind::catch_panic;
+use crate::bundle::Bundle;
 use crate::fault::Fault;
 use crate::machine::Hooks;
 
@@ -13,6 +15,13 @@ pub trait Host: Sized {
 
     /// A signal has reached the connection that the host made with the number `handler`.
     fn signal(&mut self, _vm: &mut Runtime<Self>, _handler: u32, _args: SignalArgs) {}
+
+    /// A reload has done something that the scripts' author should hear about.
+    fn reload_warning(&mut self, _warning: ReloadWarning<'_>) {}
+
+    /// A reload has swapped the code, and `Reloaded` is about to run. Look scripts, fields and methods
+    /// up again here; [`ScriptId::successor`](crate::ScriptId::successor) follows renames.
+    fn code_changed(&mut self, _vm: &mut Runtime<Self>, _previous: Bundle<'_>) {}
 
     /// An instruction is about to run, under [`Dispatcher::Observed`].
     #[cfg(feature = "observe")]
@@ -61,7 +70,7 @@ pub struct Observed<'a> {
 
 #[cfg(feature = "observe")]
 impl<'a> Observed<'a> {
-    pub fn bundle(&self) -> crate::bundle::Bundle<'a> {
+    pub fn bundle(&self) -> Bundle<'a> {
         self.machine.bundle
     }
 

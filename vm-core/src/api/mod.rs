@@ -16,5 +16,6 @@ pub use host::Observed;
 pub use host::{Dispatcher, Host, Settings};
 pub use runtime::{Instance, Runtime, ScriptId, Usage};
 pub use vm::Vm;
+pub(crate) use vm::link;
 
 pub use crate::instances::State;

@@ -14,6 +14,7 @@ use crate::fault::{Code, Fail};
 use crate::instances::Roster;
 use crate::machine::{EntryKind, Hooks, Link, Linker, Machine};
 use crate::memory::{Block, Capacities, NONE};
+use crate::reload::Owner;
 use crate::sched::Clock;
 
 /// A bundle, linked to a host of type `H`, with all its state in a block lent for `'m`.
@@ -23,7 +24,16 @@ use crate::sched::Clock;
 /// of those. [`step`](Self::step) is all of that, with one fixed step.
 pub struct Vm<'m, H> {
     pub(crate) machine: Machine,
+    pub(crate) code: LoadedCode<'m>,
     lent: PhantomData<(&'m mut [u8], *mut H)>,
+}
+
+/// What reloads and snapshots know about the bundle that runs.
+pub(crate) struct LoadedCode<'m> {
+    pub owner: Owner<'m>,
+    pub reloads: u32,
+    /// Set by the first snapshot.
+    pub identity: usize,
 }
 
 // SAFETY: its pointers are into the block, which it borrows exclusively, and the bundle, which is
@@ -145,7 +155,8 @@ impl<'m, H: Host> Vm<'m, H> {
         capacities: &Capacities,
     ) -> &'p mut Self {
         let machine = Machine::new(block, bundle, capacities, Hooks::of::<H>());
-        place.write(Self { machine, lent: PhantomData })
+        let code = LoadedCode { owner: Owner::Host, reloads: 0, identity: 0 };
+        place.write(Self { machine, code, lent: PhantomData })
     }
 
     pub fn configure(&mut self, settings: Settings) {
@@ -202,16 +213,23 @@ impl Machine {
     fn run_ready(&mut self) {
         self.instances.sweep();
         self.enrol();
-        let done = self.instances.rosters[Roster::Ready as usize].len();
-        self.run_pass(Roster::Ready, 0.0);
+        self.run_ready_turns(self.instances.rosters[Roster::Ready as usize].count());
+    }
+
+    /// Runs the first `turns` of the `Ready` roster, and takes them off it.
+    pub(crate) fn run_ready_turns(&mut self, turns: u32) {
+        self.run_first_turns(Roster::Ready, turns, 0.0);
         let roster = &mut self.instances.rosters[Roster::Ready as usize];
-        roster.copy_within(done.., 0);
-        roster.set_count(roster.count() - done as u32);
+        roster.copy_within(turns as usize.., 0);
+        roster.set_count(roster.count() - turns);
     }
 
     fn run_pass(&mut self, roster: Roster, dt: f32) {
         self.instances.sweep();
-        let turns = self.instances.rosters[roster as usize].count();
+        self.run_first_turns(roster, self.instances.rosters[roster as usize].count(), dt);
+    }
+
+    fn run_first_turns(&mut self, roster: Roster, turns: u32, dt: f32) {
         if turns != 0 && self.begin_outermost(EntryKind::Pass) {
             let entry = self.entry_at_mut(0);
             (entry.subject, entry.last, entry.value) = (roster as u32, turns, dt.to_bits().into());
@@ -228,7 +246,7 @@ impl Machine {
 
     /// False, after a fault, only if the stack cannot hold even one entry.
     fn begin_outermost(&mut self, kind: EntryKind) -> bool {
-        assert!(self.is_idle(), "a panic unwound through the VM");
+        self.assert_idle();
         let begun = self.push_entry(kind, 0, 8, 0).is_ok();
         if !begun {
             self.report(NONE);

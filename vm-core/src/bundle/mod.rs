@@ -4,6 +4,7 @@
 //! of range reads as empty. Code is checked by the verifier before it runs.
 
 mod records;
+mod resume;
 mod verify;
 
 use core::ops::Range;

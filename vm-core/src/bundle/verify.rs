@@ -118,7 +118,7 @@ impl Bundle<'_> {
         require(closed && end == function.end, "instruction", end)
     }
 
-    fn starts(&self, offset: u32) -> bool {
+    pub(super) fn starts(&self, offset: u32) -> bool {
         let byte = self.section(Section::Starts).get(offset as usize / 16).copied().unwrap_or(0);
         offset.is_multiple_of(2) && byte >> (offset / 2 % 8) & 1 != 0
     }

@@ -6,6 +6,7 @@
 
 mod collect;
 mod values;
+mod visit;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -16,7 +17,7 @@ pub(crate) const PLAIN: u32 = NONE;
 /// An object's `element` when it is a string's bytes.
 pub(crate) const TEXT: u32 = NONE - 1;
 /// An object's `link` when the collector has not reached it.
-const UNMARKED: u32 = NONE;
+pub(crate) const UNMARKED: u32 = NONE;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -53,7 +54,7 @@ pub(crate) struct Heap {
     /// Allocating past this collects first. At most `limit`.
     pub threshold: u32,
     /// The first object to scan, or 0.
-    gray: u32,
+    pub gray: u32,
     pub collections: u64,
     /// The highest `top` at any collection.
     pub peak: u32,

@@ -192,6 +192,11 @@ impl Machine {
         self.entry == NONE
     }
 
+    /// For the methods of `Vm`, which no binding can reach.
+    pub(crate) fn assert_idle(&self) {
+        assert!(self.is_idle(), "a panic unwound through the VM");
+    }
+
     /// The `ScriptRef` of the instance that is running. Forged code can change it, so it is only a claim.
     #[inline(always)]
     pub(crate) fn own_key(&self) -> u64 {

@@ -5,14 +5,17 @@
 mod index;
 mod lists;
 mod region;
+mod sort;
 mod table;
 
 pub use index::KeyIndex;
 pub use lists::Lists;
 pub(crate) use region::{Region, copy_words};
+pub(crate) use sort::sort_by_key;
 pub use table::{Block, Table};
 
 pub use crate::bundle::NONE;
+pub use crate::snapshot::is_free_list;
 
 /// How much the VM can hold. Passing one is the fault AES6011, which names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

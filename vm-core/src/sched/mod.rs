@@ -7,7 +7,7 @@ mod due;
 mod queue;
 
 use bytemuck::{Pod, Zeroable};
-use due::Due;
+pub(crate) use due::Due;
 pub(crate) use queue::{Clock, WaitQueue};
 
 use crate::fault::Fail;

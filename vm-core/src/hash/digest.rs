@@ -1,0 +1,94 @@
+//! Hashes values in a form that is the same on every target, part by part.
+
+use xxhash_rust::xxh64::Xxh64;
+
+use crate::NodeRef;
+use crate::num::canonical_bits;
+use crate::types::TypeKind;
+
+/// What a [`StatePart`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PartKind {
+    /// That an instance exists, and whether it runs.
+    Instance,
+    /// A field, with the slices that no earlier part reaches.
+    Field,
+    /// A sleeping coroutine, named by its method.
+    Coroutine,
+    /// The clocks that coroutines wait on.
+    Clock,
+    /// The connections to one signal. A host's signal has no name here.
+    Connections,
+    /// What the host named with [`StateVisitor::part`](crate::StateVisitor::part).
+    Host,
+}
+
+/// A piece of the state and its own hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StatePart<'a> {
+    pub kind: PartKind,
+    /// Nil if it belongs to no node.
+    pub node: NodeRef,
+    /// The full name of the instance's script, or empty.
+    pub script: &'a str,
+    pub name: &'a str,
+    pub hash: u64,
+}
+
+pub(crate) struct Digest<'a> {
+    part: Xxh64,
+    whole: Xxh64,
+    each: &'a mut dyn FnMut(StatePart<'_>),
+}
+
+impl<'a> Digest<'a> {
+    pub fn new(each: &'a mut dyn FnMut(StatePart<'_>)) -> Self {
+        Self { part: Xxh64::new(0), whole: Xxh64::new(0), each }
+    }
+
+    pub fn finish(&self) -> u64 {
+        self.whole.digest()
+    }
+
+    pub fn end_part(&mut self, kind: PartKind, node: NodeRef, script: &str, name: &str) {
+        let hash = self.part.digest();
+        self.part.reset(0);
+        self.whole.update(&hash.to_le_bytes());
+        (self.each)(StatePart { kind, node, script, name, hash });
+    }
+
+    pub fn words(&mut self, words: &[u32]) {
+        words.iter().for_each(|word| self.part.update(&word.to_le_bytes()));
+    }
+
+    pub fn long(&mut self, value: u64) {
+        self.part.update(&value.to_le_bytes());
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.long(bytes.len() as u64);
+        self.part.update(bytes);
+    }
+
+    /// A value that holds nothing on the heap, laid out as in a field.
+    pub fn plain(&mut self, kind: TypeKind, bytes: &[u8]) {
+        // One bit for each word that is a float which scripts can see.
+        let floats: u32 = match kind {
+            TypeKind::Bool => return self.words(&[bytes.iter().any(|&byte| byte != 0).into()]),
+            TypeKind::Vec3 => 0b0111,
+            TypeKind::Transform3D => 0b0111_1111_0111,
+            TypeKind::Float
+            | TypeKind::Vec2
+            | TypeKind::Color
+            | TypeKind::Quat
+            | TypeKind::Rect
+            | TypeKind::Transform2D => !0,
+            _ => return self.part.update(bytes),
+        };
+        for (index, lane) in bytes.as_chunks().0.iter().enumerate() {
+            if floats >> index & 1 != 0 {
+                self.words(&[canonical_bits(f32::from_le_bytes(*lane))]);
+            }
+        }
+    }
+}
