@@ -30,6 +30,8 @@ pub struct Completions {
     pub items: Vec<Completion>,
     /// There were more than are listed.
     pub is_cut: bool,
+    /// Nothing before the cursor narrows the choice, as a `.` or an `@` would.
+    pub is_general: bool,
 }
 
 const MOST: usize = 300;
@@ -103,7 +105,10 @@ impl<'a> Completer<'a> {
                 | Tok::Signal
                 | Tok::Import,
             ) => {}
-            Some(_) => self.by_place(before),
+            Some(_) => {
+                self.out.is_general = true;
+                self.by_place(before);
+            }
         }
     }
 

@@ -48,11 +48,11 @@ impl Checked {
     }
 }
 
-impl Workspace {
-    /// An empty project whose module is `game`.
-    pub fn new(manifest: &Manifest) -> Result<Workspace, ManifestError> {
-        Ok(Workspace {
-            bindings: Arc::new(Bindings::new(manifest)?),
+/// An empty project with no bindings.
+impl Default for Workspace {
+    fn default() -> Workspace {
+        Workspace {
+            bindings: Arc::default(),
             module: "game".into(),
             lone_file: false,
             tests: false,
@@ -62,7 +62,16 @@ impl Workspace {
             ids: HashMap::new(),
             packages: Vec::new(),
             code: Default::default(),
-        })
+        }
+    }
+}
+
+impl Workspace {
+    /// An empty project whose module is `game`.
+    pub fn new(manifest: &Manifest) -> Result<Workspace, ManifestError> {
+        let mut workspace = Workspace::default();
+        workspace.set_manifest(manifest)?;
+        Ok(workspace)
     }
 
     pub fn set_manifest(&mut self, manifest: &Manifest) -> Result<(), ManifestError> {

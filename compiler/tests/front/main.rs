@@ -5,6 +5,7 @@ mod explain;
 mod format;
 mod host;
 mod limits;
+mod mutants;
 mod rules;
 mod text;
 mod tree;
