@@ -1,0 +1,9 @@
+//! Hot reload, snapshots, the state hash and saved games.
+#![cfg(feature = "compiler")]
+
+mod hash;
+mod migration;
+mod rig;
+mod snapshots;
+mod swap;
+mod transaction;
