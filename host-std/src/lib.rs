@@ -1,3 +1,35 @@
-//! Aego Script on the desktop.
+//! Aego Script on the desktop: the `aego` command, and the library behind it.
+//!
+//! A [`Compiler`] makes a bundle from files, and [`run`] or a [`Session`] runs it on an [`Engine`].
+//! [`cli::main`] is the whole command line for an engine of your own. Without the feature `compiler`,
+//! the crate only runs bundles.
 
 pub mod aetext;
+pub mod cli;
+#[cfg(feature = "compiler")]
+mod compile;
+pub mod console;
+mod engine;
+mod error;
+pub mod files;
+#[cfg(feature = "compiler")]
+pub mod manifest;
+mod options;
+mod session;
+#[cfg(feature = "compiler")]
+mod sources;
+mod standard;
+
+#[cfg(feature = "compiler")]
+pub use aego_compiler as compiler;
+pub use aego_vm as vm;
+#[cfg(feature = "compiler")]
+pub use compile::{Compiled, Compiler, Problem};
+pub use console::Console;
+pub use engine::{Engine, Setup};
+pub use error::{Error, Result};
+pub use options::RunOptions;
+pub use session::{FRAME_SECONDS, Memory, Reserve, SANDBOX_FRAMES, Session, run};
+#[cfg(feature = "compiler")]
+pub use sources::{PROJECT_FILE, Sources};
+pub use standard::Standard;

@@ -10,6 +10,7 @@ extern crate std;
 mod api;
 pub mod bind;
 pub mod bundle;
+pub mod completions;
 mod fault;
 mod hash;
 mod heap;

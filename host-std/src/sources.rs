@@ -1,0 +1,96 @@
+//! Finds the script files that a path stands for.
+
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// The file at the root of a project.
+pub const PROJECT_FILE: &str = "project.aego";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Sources {
+    /// One script file, which runs in the sandbox.
+    File(PathBuf),
+    /// The folder that holds a `project.aego`.
+    Project(PathBuf),
+}
+
+impl Sources {
+    pub fn is_script(path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension == "aes")
+    }
+
+    /// Whether `path` stands for sources, and not for a bundle.
+    pub fn are_at(path: &Path) -> bool {
+        Self::is_script(path) || path.ends_with(PROJECT_FILE) || path.is_dir()
+    }
+
+    /// A script file, or the project that a folder is in.
+    pub fn find(path: &Path) -> Result<Self> {
+        let absolute = std::fs::metadata(path).and_then(|_| std::path::absolute(path));
+        let absolute = absolute.map_err(|cause| Error::at(path, cause))?;
+        if !Self::are_at(path) {
+            return Err(Error::at(path, "expected a .aes file or a project's folder"));
+        }
+        if Self::is_script(path) && !path.is_dir() {
+            return Ok(Self::File(path.to_owned()));
+        }
+        let real = absolute.canonicalize().unwrap_or(absolute);
+        let root = real.ancestors().find(|folder| folder.join(PROJECT_FILE).is_file());
+        root.map(|root| Self::Project(root.to_owned())).ok_or_else(|| {
+            Error::at(path, "no project.aego here or in a folder above; `aego new` makes one")
+        })
+    }
+
+    /// The project's folder, or the one that the file is in.
+    pub fn root(&self) -> &Path {
+        match self {
+            Self::File(path) => path.parent().unwrap_or(path),
+            Self::Project(root) => root,
+        }
+    }
+
+    /// Every script file in order, with the name that the compiler knows it by. Hidden files and
+    /// folders, such as editors leave, are passed over.
+    pub fn scripts(&self) -> Result<Vec<(String, PathBuf)>> {
+        let named = |path: PathBuf| (self.relative(&path), path);
+        let folder = match self {
+            Self::File(path) => return Ok(vec![named(path.clone())]),
+            Self::Project(root) => root.join("scripts"),
+        };
+        if !folder.exists() {
+            return Ok(Vec::new());
+        }
+        let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+        let is_hidden = |path: &Path| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        let mut scripts = Vec::new();
+        for entry in walk.filter_entry(|entry| !is_hidden(entry.path())) {
+            match entry {
+                Ok(file) if file.file_type().is_file() && Self::is_script(file.path()) => {
+                    scripts.push(named(file.into_path()));
+                }
+                // An editor's lock file is a hidden link to nowhere.
+                Err(cause) if !cause.path().is_some_and(is_hidden) => {
+                    return Err(Error::failed(cause));
+                }
+                _ => {}
+            }
+        }
+        Ok(scripts)
+    }
+
+    /// The name inside the project of a file that is given from the working folder or from the root.
+    pub fn name_of(&self, file: &str) -> String {
+        let found =
+            Path::new(file).canonicalize().ok().filter(|path| path.starts_with(self.root()));
+        found.map_or_else(|| file.to_owned(), |path| self.relative(&path))
+    }
+
+    /// From the root, with `/` between folders on every system.
+    fn relative(&self, path: &Path) -> String {
+        let parts = path.strip_prefix(self.root()).unwrap_or(path).iter();
+        parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+    }
+}
