@@ -73,6 +73,16 @@ impl Loops {
 pub struct Dominators {
     /// Each block's number in a walk of the tree, and the size of its subtree.
     spans: Vec<(u32, u32)>,
+    /// The nearest dominator of each block.
+    pub parents: Vec<BlockId>,
+}
+
+/// The nearest block that dominates both.
+pub fn meet(parents: &[BlockId], mut a: BlockId, mut b: BlockId) -> BlockId {
+    while a != b {
+        (a, b) = (parents[a.max(b)], a.min(b));
+    }
+    a
 }
 
 impl Dominators {
@@ -82,13 +92,7 @@ impl Dominators {
         for block in 1..count {
             // From the last predecessor back, a long `else if` chain is climbed only once.
             let forward = func.blocks[block].preds().rev().filter(|&pred| pred < block);
-            let common = forward.reduce(|mut a, mut b| {
-                while a != b {
-                    (a, b) = (parents[a.max(b)], a.min(b));
-                }
-                a
-            });
-            parents[block] = common.unwrap_or(0);
+            parents[block] = forward.reduce(|a, b| meet(&parents, a, b)).unwrap_or(0);
         }
         let mut spans = vec![(0, 1); count];
         (1..count).rev().for_each(|block| spans[parents[block]].1 += spans[block].1);
@@ -98,7 +102,7 @@ impl Dominators {
             next[parents[block]] += spans[block].1;
             next[block] = spans[block].0 + 1;
         }
-        Dominators { spans }
+        Dominators { spans, parents }
     }
 
     pub fn dominates(&self, a: BlockId, b: BlockId) -> bool {
@@ -143,6 +147,10 @@ impl Versions {
             state[classes.trailing_zeros() as usize] = self.last;
             classes &= classes - 1;
         }
+    }
+
+    pub fn after(&self, block: BlockId, class: Class) -> u32 {
+        self.states[block][usize::from(class)]
     }
 
     pub fn of(&self, class: Class) -> u32 {

@@ -25,6 +25,8 @@ impl Value {
 
 pub type Values = SmallVec<[Value; 4]>;
 pub type BlockId = usize;
+/// The address of a loop in the typed tree.
+pub type Origin = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Code {
@@ -205,6 +207,8 @@ pub struct Block {
     pub operations: u32,
     /// The inlined calls and loop passes that begin in it.
     pub units: u32,
+    /// In a loop's header, which `for` of the source it is.
+    pub origin: Origin,
 }
 
 impl Block {
@@ -290,11 +294,9 @@ impl Func {
     }
 
     /// The constant that `value` is, or is a copy of.
-    pub fn known(&self, mut value: Value) -> Option<&Inst> {
-        if self[value].code == Code::Copy {
-            value = self[value].args[0];
-        }
-        Some(&self[value]).filter(|inst| inst.is_constant())
+    pub fn known(&self, value: Value) -> Option<&Inst> {
+        let source = |inst: &&Inst| (inst.code == Code::Copy).then(|| &self[inst.args[0]]);
+        std::iter::successors(Some(&self[value]), source).take(4).find(|inst| inst.is_constant())
     }
 
     pub fn known_bits(&self, value: Value) -> Option<i64> {
@@ -368,6 +370,15 @@ impl Func {
             self[value].args.iter().for_each(|arg| counts[arg.index()] += 1);
         }
         counts
+    }
+
+    /// Whether each value is an argument of a phi.
+    pub fn merged(&self) -> Vec<bool> {
+        let mut merged = vec![false; self.insts.len()];
+        for &phi in self.blocks.iter().flat_map(|block| &block.phis) {
+            self[phi].args.iter().for_each(|arg| merged[arg.index()] = true);
+        }
+        merged
     }
 
     /// The latch, if `block` is a loop's header.

@@ -102,7 +102,16 @@ fn compile_function(
     let bytes: usize =
         params.iter().map(|param| argument_size(layouts.size(param.ty) as usize)).sum();
     let bytes = u16::try_from(bytes).ok()?;
-    let mut func = lower(id, layouts, surveys, Policy { fold, grow: mode == Optimise::Speed });
-    let loops = optimise::run(&mut func, mode != Optimise::None);
+    let grow = mode == Optimise::Speed;
+    let mut optimised = |policy: Policy| {
+        let mut func = lower(id, layouts, surveys, policy);
+        let loops = optimise::run(&mut func, mode != Optimise::None);
+        (func, loops)
+    };
+    let (mut func, mut loops) = optimised(Policy { fold, grow, peel: &[] });
+    let peel = if grow { optimise::worth_peeling(&func, &loops) } else { Vec::new() };
+    if !peel.is_empty() {
+        (func, loops) = optimised(Policy { fold, grow, peel: &peel });
+    }
     machine::compile(func, &loops, layouts, mode, bytes.into())
 }

@@ -2,13 +2,13 @@
 
 use super::{Exit, Frame, Lowering};
 use crate::backend::ir::{InlinedCall, Value, Values};
-use crate::hir::{Function, ItemId};
+use crate::hir::{Function, ItemId, Role};
 
 // Sizes are in tree nodes; a line has about six.
 /// About as much code as the call itself.
 const TINY: u32 = 12;
-const SMALL: u32 = 60;
-const SMALL_IN_LOOP: u32 = 140;
+const SMALL: u32 = 80;
+const SMALL_IN_LOOP: u32 = 280;
 const SMALL_RECURSIVE: u32 = 40;
 const DEEPEST: usize = 5;
 /// Inlining deeper in the tree than this could exhaust the native stack.
@@ -16,7 +16,7 @@ const MOST_NESTING: u32 = 200;
 
 /// How many nodes may be added to a function, which keeps building linear.
 pub fn allowance(function: &Function) -> u32 {
-    600 + (function.body.exprs.len() as u32).min(20_000) * 2
+    1000 + (function.body.exprs.len() as u32).min(20_000) * 2
 }
 
 impl Lowering<'_, '_> {
@@ -35,12 +35,17 @@ impl Lowering<'_, '_> {
             return false;
         }
         let callee = self.surveys.callee(self.program, id);
+        let role = self.program.function(outermost).role;
+        let runs_once = matches!(role, Role::Ready | Role::Reloaded | Role::Test);
         let limit = if self.callers.contains(&id) {
             0
         } else if id == self.frame.id {
             if self.callers.is_empty() && !callee.loops { SMALL_RECURSIVE } else { 0 }
         } else if self.loop_depth > 0 {
-            SMALL_IN_LOOP
+            // A call matters less to a callee that spends its time in loops of its own.
+            if callee.loops { SMALL_IN_LOOP / 2 } else { SMALL_IN_LOOP }
+        } else if runs_once {
+            TINY
         } else {
             SMALL
         };

@@ -8,6 +8,7 @@ use crate::hir::*;
 const MOST_UNROLLED_PASSES: u32 = 8;
 /// In tree nodes, for all passes together.
 const MOST_UNROLLED_SIZE: u32 = 200;
+const MOST_PEELED_SIZE: u32 = 300;
 
 impl<'a> Lowering<'a, '_> {
     pub fn for_loop(&mut self, each: &'a Loop, line: u32) {
@@ -61,8 +62,15 @@ impl<'a> Lowering<'a, '_> {
                 changing.extend(first..first + self.layouts.of(ty).leaves.len());
             }
         }
-        let invert = self.policy.grow;
-        if invert {
+        let (invert, origin) = (self.policy.grow, std::ptr::from_ref(each).addr());
+        let peel = self.policy.peel.binary_search(&origin).is_ok();
+        if peel && survey.size <= MOST_PEELED_SIZE && self.spend(survey.size) {
+            self.test(each, line, end);
+            self.loop_depth += 1;
+            self.pass_of(each);
+            self.loop_depth -= 1;
+        }
+        if invert && self.reachable {
             // With a register each before the first test, skipping the loop needs no moves.
             for &variable in changing.iter().filter(|_| each.condition.is_some()) {
                 let copy = self.func.copy_of(self.variables.get(variable), self.at);
@@ -76,6 +84,7 @@ impl<'a> Lowering<'a, '_> {
         }
         let header = self.func.blocks.len();
         self.jump_to_block(header);
+        self.block().origin = origin;
         let entering = |variable| self.phi(variable, self.variables.range(variable, 1));
         let phis: Vec<_> = changing.iter().copied().map(entering).collect();
         self.loop_depth += 1;

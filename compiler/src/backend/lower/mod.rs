@@ -17,15 +17,17 @@ use hashbrown::HashMap;
 
 use self::flow::{Label, PendingLabel, Variables};
 pub use self::survey::{Survey, Surveys};
-use super::ir::{Block, Class, Code, Func, Inst, Location, Value, Values};
+use super::ir::{Block, Class, Code, Func, Inst, Location, Origin, Value, Values};
 use super::layout::Layouts;
 use crate::hir::{Body, Function, ItemId, Program, Role, Type};
 
 #[derive(Clone, Copy)]
-pub struct Policy {
+pub struct Policy<'a> {
     pub fold: bool,
     /// Whether to trade size for speed.
     pub grow: bool,
+    /// The loops whose first pass is written out, sorted.
+    pub peel: &'a [Origin],
 }
 
 /// The function being compiled, or a call that is being inlined into it.
@@ -56,7 +58,7 @@ struct Lowering<'a, 'b> {
     program: &'a Program,
     layouts: &'b mut Layouts<'a>,
     surveys: &'b mut Surveys,
-    policy: Policy,
+    policy: Policy<'b>,
     func: Func,
     frame: Frame<'a>,
     /// The functions of the frames around `frame`, outermost first.

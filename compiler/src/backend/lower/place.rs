@@ -204,7 +204,15 @@ impl Lowering<'_, '_> {
             Root::Local(local) => {
                 let (first, mut whole) = self.local(local, ty);
                 let old = op.map(|op| (op, self.extract(ty, &whole, piece)[0]));
-                let values = self.new_value(old, place.ty, value);
+                let fresh = self.func.insts.len();
+                let mut values = self.new_value(old, place.ty, value);
+                // Where a loop says `a = b` is the best place for that move, if one is needed at all.
+                for value in &mut values {
+                    let is_move = value.index() < fresh && self.func.known(*value).is_none();
+                    if is_move && self.loop_depth > 0 && self.policy.grow {
+                        *value = self.emit(Inst::new(Code::Copy, self.func[*value].ty, &[*value]));
+                    }
+                }
                 self.insert(ty, &mut whole, piece, &values);
                 return (first..).zip(whole).for_each(|(at, value)| self.variables.set(at, value));
             }

@@ -1,5 +1,7 @@
 //! Statements, apart from loops.
 
+use std::collections::BTreeSet;
+
 use aego_vm::isa::Op;
 use aego_vm::types::name_id;
 
@@ -62,6 +64,7 @@ impl<'a> Lowering<'a, '_> {
 
     fn if_chain(&mut self, arms: &'a [Arm], otherwise: &'a [Stmt]) {
         let end = self.label();
+        let arms = self.leading_cases(arms, end);
         for (index, arm) in arms.iter().enumerate() {
             let is_last = index + 1 == arms.len() && otherwise.is_empty();
             let (yes, no) = (self.label(), if is_last { end } else { self.label() });
@@ -76,6 +79,40 @@ impl<'a> Lowering<'a, '_> {
         }
         self.statements(otherwise);
         self.bind(end);
+    }
+
+    /// Lowers the first arms as a switch, if enough of them compare one variable with constants, and
+    /// gives the others.
+    fn leading_cases(&mut self, arms: &'a [Arm], end: Label) -> &'a [Arm] {
+        let body = self.frame.body;
+        let case = |arm: &Arm| match body[arm.condition].kind {
+            ExprKind::Chain(tag, ref links) => match (&links[..], &body[links[0].right].kind) {
+                ([Link { op: BinOp::Eq, .. }], &ExprKind::Const(Const::Int(number))) => {
+                    Some((tag, number))
+                }
+                _ => None,
+            },
+            _ => None,
+        };
+        let (tag, mut seen) = (case(&arms[0]).map(|(tag, _)| tag), BTreeSet::new());
+        let is_new = |&(other, number): &(ExprId, i64)| {
+            tag.is_some_and(|tag| same_variable(body, tag, other)) && seen.insert(number)
+        };
+        let numbers: Vec<_> = arms.iter().map_while(case).take_while(is_new).collect();
+        let Some(tag) = tag.filter(|_| self.policy.fold && numbers.len() >= FEWEST_IN_TABLE) else {
+            return arms;
+        };
+        self.at.line = arms[0].line;
+        let (tag, rest) = (self.expr(tag)[0], self.label());
+        let cases: Vec<_> = numbers.iter().map(|&(_, number)| (number, self.label())).collect();
+        self.dispatch_unsorted(tag, cases.clone(), rest);
+        for (arm, (_, label)) in arms.iter().zip(cases) {
+            self.bind(label);
+            self.statements(&arm.block);
+            self.jump(end);
+        }
+        self.bind(rest);
+        &arms[numbers.len()..]
     }
 
     fn return_value(&mut self, value: Option<ExprId>) {
@@ -111,9 +148,8 @@ impl<'a> Lowering<'a, '_> {
             ExprKind::Const(Const::Int(number)) if self.policy.fold => Some((number, label)),
             _ => None,
         });
-        if let Some(mut numbers) = numbers.collect::<Option<Vec<_>>>().filter(|n| !n.is_empty()) {
-            numbers.sort_by_key(|&(number, _)| number);
-            self.dispatch(tag[0], &numbers, default);
+        if let Some(numbers) = numbers.collect::<Option<Vec<_>>>().filter(|n| !n.is_empty()) {
+            self.dispatch_unsorted(tag[0], numbers, default);
         } else {
             for (value, label) in cases() {
                 let (value, next) = (self.expr(value), self.label());
@@ -131,6 +167,11 @@ impl<'a> Lowering<'a, '_> {
         }
         self.frame.break_to = outer;
         self.bind(end);
+    }
+
+    fn dispatch_unsorted(&mut self, tag: Value, mut cases: Vec<(i64, Label)>, default: Label) {
+        cases.sort_by_key(|&(number, _)| number);
+        self.dispatch(tag, &cases, default);
     }
 
     /// Jumps to the label of the case that equals `tag`. Cases are sorted.
@@ -201,5 +242,19 @@ impl<'a> Lowering<'a, '_> {
         self.bind(over);
         self.sleep(Yield::NextFrame);
         self.bind(end);
+    }
+}
+
+/// Whether two expressions read the same local, field or element, with no call in either.
+fn same_variable(body: &Body, a: ExprId, b: ExprId) -> bool {
+    use ExprKind::*;
+    match (&body[a].kind, &body[b].kind) {
+        (Local(a), Local(b)) => a == b,
+        (Field(a), Field(b)) => a == b,
+        (&Part(a, i), &Part(b, j)) => i == j && same_variable(body, a, b),
+        (&Element { slice: a, index: i }, &Element { slice: b, index: j }) => {
+            same_variable(body, a, b) && same_variable(body, i, j)
+        }
+        _ => false,
     }
 }

@@ -8,16 +8,17 @@ use crate::backend::ir::{Func, Inst, Value};
 /// The last slot is kept for those that are made again.
 const SPARE: usize = BANK_SIZE - 1;
 
-/// Gives each value's operand: its slot, scaled.
-pub fn assign(func: &mut Func) -> Vec<u32> {
-    let mut operands = Vec::new();
+/// Gives each value's operand, which is its slot scaled, and says whether no two views share one.
+pub fn assign(func: &mut Func) -> (Vec<u32>, bool) {
+    let (mut operands, mut all_fit) = (Vec::new(), true);
     // Places go first, because making one again needs its view.
     for (ops, scale) in [(&[Op::ElemPlace, Op::Deref][..], 8), (&[Op::View], 16)] {
         let in_bank = |inst: &Inst| inst.opcode().is_some_and(|op| ops.contains(&op));
         let members: Vec<_> =
             func.values().map(|(_, value)| value).filter(|&value| in_bank(&func[value])).collect();
         operands.resize(func.insts.len(), 0);
-        if members.len() <= BANK_SIZE {
+        all_fit = members.len() <= BANK_SIZE;
+        if all_fit {
             (0..).zip(members).for_each(|(slot, value)| operands[value.index()] = slot * scale);
             continue;
         }
@@ -40,7 +41,7 @@ pub fn assign(func: &mut Func) -> Vec<u32> {
         make_again(func, &evicted);
         operands.resize(func.insts.len(), SPARE as u32 * scale);
     }
-    operands
+    (operands, all_fit)
 }
 
 /// The originals stay, for their checks. Each writes only a slot that is its own at that moment.

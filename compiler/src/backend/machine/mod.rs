@@ -3,13 +3,16 @@
 mod assemble;
 mod banks;
 mod emit;
+mod fields;
 mod fuse;
 mod liveness;
 mod moves;
 mod order;
+mod refresh;
 mod registers;
 mod schedule;
 mod select;
+mod sink;
 
 use aego_vm::isa::{Instr, Kind, Op, Prologue};
 
@@ -83,16 +86,25 @@ pub fn compile(
     param_bytes: u32,
 ) -> Option<Compiled> {
     let func = &mut func;
+    let optimise = mode != Optimise::None;
     select::branches(func);
+    if optimise {
+        fields::update_in_place(func, loops);
+        remove_dead(func);
+        sink::sink(func, loops);
+    } else {
+        remove_dead(func);
+    }
     select::constants(func, loops);
-    remove_dead(func);
-    if mode != Optimise::None {
+    if optimise {
         schedule::schedule(func);
     }
-    let slots = banks::assign(func);
-    if mode != Optimise::None {
-        select::field_operands(func, loops);
-        remove_dead(func);
+    let (mut slots, views_have_own_slots) = banks::assign(func);
+    if optimise {
+        fields::view_directly(func, loops);
+        if mode == Optimise::Speed && views_have_own_slots {
+            refresh::hoist_views(func, loops, &mut slots);
+        }
         schedule::put_fresh_operands_first(func);
     }
     let live = liveness::Liveness::find(func, |inst: &ir::Inst| inst.size > 0);

@@ -22,6 +22,8 @@ struct Row<'a> {
     wanted: BTreeSet<(usize, usize)>,
     /// Whether any instruction names each node.
     named: Vec<bool>,
+    /// A loop goes back to these, so they must stay.
+    headers: Vec<bool>,
     code: Vec<Machine>,
     /// No jump lands after this instruction's start.
     last_label: usize,
@@ -50,7 +52,17 @@ pub fn linearise(
     }
     let code = Vec::with_capacity(nodes.iter().map(|node| node.code.len() + 1).sum());
     let wanted = BTreeSet::from([(ranks[0], 0)]);
-    let mut row = Row { nodes, ranks, landings, wanted, named, code, last_label: 0, may_copy };
+    let mut row = Row {
+        nodes,
+        ranks,
+        landings,
+        wanted,
+        headers: named.clone(),
+        named,
+        code,
+        last_label: 0,
+        may_copy,
+    };
     let mut labels = vec![0; nodes.len()];
     while let Some((_, id)) = row.wanted.pop_first() {
         labels[id] = row.code.len();
@@ -140,29 +152,62 @@ impl Row<'_> {
         }
     }
 
-    fn goto(&mut self, target: usize, at: Location, may_copy: bool) {
-        let target = self.landings[target];
-        let (node, key) = (&self.nodes[target], (self.ranks[target], target));
+    /// Whether a node is a short return or end of a pass, which is quicker to copy than to jump to.
+    fn is_copyable(&self, id: usize) -> bool {
+        let node = &self.nodes[id];
         let ends = match node.exit {
             Exit::Stop => true,
-            Exit::Back(_, header) => header != target,
+            Exit::Back(_, header) => header != id,
             Exit::Test(_, targets) => {
                 let repeats = |to: usize| self.bare_back(self.landings[to]);
                 targets
                     .into_iter()
                     .filter_map(repeats)
-                    .any(|(_, header)| self.ranks[header] < key.0)
+                    .any(|(_, header)| self.ranks[header] < self.ranks[id])
             }
             _ => false,
         };
-        let is_next = self.wanted.first().is_none_or(|&first| key <= first);
-        let copyable = ends
-            && self.may_copy
+        ends && self.may_copy
             && node.code.len() <= LONGEST_COPIED
-            && !node.code.iter().any(|machine| machine.instr.op.is_yield());
-        let is_bare = node.code.len() == usize::from(matches!(node.exit, Exit::Stop));
-        let is_test = matches!(node.exit, Exit::Test(..));
-        if copyable && (may_copy && !is_next || is_bare && !is_test) {
+            && !node.code.iter().any(|machine| machine.instr.op.is_yield())
+    }
+
+    /// Where a node leads, if all that it does is test the constant that has just been loaded.
+    fn decided(&self, id: usize) -> Option<usize> {
+        let (Node { code, exit: Exit::Test(test, targets) }, last) =
+            (&self.nodes[id], self.last()?)
+        else {
+            return None;
+        };
+        let ([register, value, ..], [tested, k, ..]) = (last.operands, test.instr.operands);
+        let holds = match (last.op, test.instr.op) {
+            (Op::Const4, Op::JumpIf) => value != 0,
+            (Op::ConstInt, Op::JumpEqI) => value == k,
+            (Op::ConstInt, Op::JumpNeI) => value != k,
+            (Op::ConstInt, Op::JumpLtI) => value < k,
+            (Op::ConstInt, Op::JumpGtI) => value > k,
+            _ => return None,
+        };
+        let target = self.landings[targets[usize::from(!holds)]];
+        (code.is_empty() && register == tested && !self.headers[id]).then_some(target)
+    }
+
+    fn goto(&mut self, target: usize, at: Location, may_copy: bool) {
+        let mut target = self.landings[target];
+        while let Some(next) = self.decided(target) {
+            target = next;
+        }
+        let (node, key) = (&self.nodes[target], (self.ranks[target], target));
+        let is_next = self.wanted.first().is_none_or(|&first| key <= first);
+        let is_bare = match node.exit {
+            Exit::Stop => node.code.len() == 1,
+            Exit::Back(..) => node.code.is_empty(),
+            _ => false,
+        };
+        let follows_move = self.last().is_some_and(|last| last.op <= Op::Move16);
+        if self.is_copyable(target)
+            && if is_next { is_bare && follows_move } else { may_copy || is_bare }
+        {
             self.node(target, true);
         } else if is_next {
             self.wanted.insert(key);
@@ -173,17 +218,21 @@ impl Row<'_> {
 
     fn test(&mut self, jump: Machine, [yes, no]: [usize; 2], is_copy: bool) {
         let inverse = Machine { instr: invert(jump.instr), ..jump };
-        for (jump, taken, other) in [(jump, yes, no), (inverse, no, yes)] {
-            if let Some((repeat, header)) = self.bare_back(taken).filter(|_| yes != no)
-                && let Some(instr) = self.loop_form(jump.instr, repeat.instr.operands[1])
-            {
-                self.push_jump(Machine { instr, ..repeat }, header);
-                return self.goto(other, jump.at, !is_copy);
-            }
+        let mut ways = [(jump, yes), (inverse, no)];
+        ways.sort_by_key(|&(_, to)| (self.bare_back(to).is_none(), self.ranks[to], to));
+        let [(to_first, first), (to_second, second)] = ways;
+        if let Some((repeat, header)) = self.bare_back(first).filter(|_| yes != no)
+            && let Some(instr) = self.loop_form(to_first.instr, repeat.instr.operands[1])
+        {
+            self.push_jump(Machine { instr, ..repeat }, header);
+            return self.goto(second, jump.at, !is_copy);
         }
-        let falls = |to: usize| (self.bare_back(to).is_none(), self.ranks[to], to);
+        // A sequence can be fused through a jump that is not taken, so the likelier way should go on.
+        let is_rare = matches!(to_first.instr.op, Op::JumpEq | Op::JumpEqI)
+            || self.nodes[first].code.iter().any(|machine| machine.safepoint.is_some());
+        let skips = is_rare && !is_copy && self.is_copyable(second) && !self.is_copyable(first);
         let (jump, taken, other) =
-            if falls(no) < falls(yes) { (jump, yes, no) } else { (inverse, no, yes) };
+            if skips { (to_first, first, second) } else { (to_second, second, first) };
         if yes != no {
             self.jump(jump, taken);
         }

@@ -3,7 +3,7 @@
 
 use aego_vm::isa::Op;
 
-use crate::backend::ir::{BANKS, Code, Func, Value};
+use crate::backend::ir::{BANKS, Code, Effect, Func, Value};
 use crate::backend::optimise::fold::commutes;
 
 /// Bounds both the work for each instruction and the depth of recursion.
@@ -34,7 +34,18 @@ pub fn schedule(func: &mut Func) {
             // A loop's counter goes last, where it joins the back edge.
             let is_counter = inst.is(Op::AddI) && func[end].args.first() == Some(&value);
             let other_uses = uses[index] - if is_counter { phi_uses[index] } else { 0 };
-            if movable && other_uses == 1 && local_uses[index] == 1 && waiting.len() < MOST_WAITING
+            // It is as well off next to its own operand.
+            let is_paired = insts.last().is_some_and(|last: &Value| {
+                !func[*last].effect.is_silent()
+                    && uses[last.index()] == 1
+                    && inst.args.contains(last)
+            }) && inst.effect == Effect::Pure
+                && inst.code != Code::Part;
+            if movable
+                && !is_paired
+                && other_uses == 1
+                && local_uses[index] == 1
+                && waiting.len() < MOST_WAITING
             {
                 waiting.push(value);
                 continue;

@@ -3,8 +3,8 @@
 use aego_vm::isa::Op;
 use hashbrown::HashMap;
 
-use crate::backend::analysis::{Loops, Versions};
-use crate::backend::ir::{BlockId, Code, Effect, Func, Inst, Value};
+use crate::backend::analysis::Loops;
+use crate::backend::ir::{BlockId, Code, Func, Inst, Value};
 use crate::backend::optimise::MOST_PER_LOOP;
 use crate::backend::optimise::fold::is_small;
 
@@ -116,75 +116,5 @@ pub fn constants(func: &mut Func, loops: &Loops) {
             insts.push(user);
         }
         func.blocks[block].insts = insts;
-    }
-}
-
-/// Lets `View`, and additions to a field, work on the field itself.
-pub fn field_operands(func: &mut Func, loops: &Loops) {
-    if !func.insts.iter().any(|inst| inst.is(Op::LoadField8) || inst.is(Op::LoadField4)) {
-        return;
-    }
-    let (uses, mut versions) = (func.use_counts(), Versions::new(func));
-    let mut loaded_at = vec![0; func.insts.len()];
-    for block in 0..func.blocks.len() {
-        versions.enter(func, loops, block);
-        for index in 0..func.blocks[block].insts.len() {
-            let value = func.blocks[block].insts[index];
-            // The field that a value was loaded from, if it still holds that value.
-            let field_of = |value: Value| {
-                let load = &func[value];
-                let current = versions.of(load.effect.reads()?) == loaded_at[value.index()];
-                (current && matches!(load.opcode()?, Op::LoadField4 | Op::LoadField8))
-                    .then_some(load.imm[0])
-            };
-            let Inst { effect, imm: [first, ..], ref args, .. } = func[value];
-            match func[value].opcode() {
-                Some(Op::View) => {
-                    if let Some(field) = field_of(args[0]) {
-                        func[value].rewrite(Op::FieldView, &[], &[field, first]);
-                    }
-                }
-                Some(Op::StoreField4 | Op::StoreField8) => {
-                    let sum = args[0];
-                    let is_old =
-                        |old: Value| uses[old.index()] == 1 && field_of(old) == Some(first);
-                    let is_adjacent = index > 0 && func.blocks[block].insts[index - 1] == sum;
-                    let is_shared = uses[sum.index()] > 1;
-                    if (is_adjacent || !is_shared)
-                        && let Some((op, operand)) = field_update(&func[sum], is_old)
-                    {
-                        let k = func[sum].imm[0];
-                        let load =
-                            if func[sum].size == 4 { Op::LoadField4 } else { Op::LoadField8 };
-                        func[value].rewrite(op, operand.as_slice(), &[first, k]);
-                        // Whatever else needs the sum reads it back.
-                        if let (true, Effect::Writes(class)) = (is_shared, effect) {
-                            func[sum].rewrite(load, &[], &[first]);
-                            func[sum].effect = Effect::Reads(class);
-                            func.blocks[block].insts.swap(index - 1, index);
-                        }
-                    }
-                }
-                _ => {}
-            }
-            versions.apply(effect);
-            loaded_at[value.index()] = effect.reads().map_or(0, |class| versions.of(class));
-        }
-    }
-}
-
-/// The instruction that applies `sum` to a field, and its operand, if `sum` begins with the old value.
-fn field_update(sum: &Inst, is_old: impl Fn(Value) -> bool) -> Option<(Op, Option<Value>)> {
-    let op = match sum.opcode()? {
-        Op::AddI => Op::FieldAddI,
-        Op::Add => Op::FieldAdd,
-        Op::FAdd => Op::FieldFAdd,
-        Op::FSub => Op::FieldFSub,
-        _ => return None,
-    };
-    match sum.args[..] {
-        [old, ref rest @ ..] if is_old(old) => Some((op, rest.first().copied())),
-        [other, old] if op != Op::FieldFSub && is_old(old) => Some((op, Some(other))),
-        _ => None,
     }
 }

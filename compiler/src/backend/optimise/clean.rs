@@ -3,6 +3,7 @@
 use aego_vm::isa::Op;
 
 use crate::backend::ir::{Block, Code, Func, Value};
+use crate::backend::layout::is_record;
 
 /// Afterwards every block is reachable, and neighbours that always run together are one block.
 pub fn clean(func: &mut Func) {
@@ -81,6 +82,28 @@ pub fn remove_trivial_phis(func: &mut Func) {
         for index in 0..func.blocks[id].insts.len() {
             func.resolve_args(func.blocks[id].insts[index]);
         }
+    }
+}
+
+/// Drops the copies that lowering made for the sake of a phi, where no phi came of it.
+pub fn propagate_copies(func: &mut Func) {
+    let (merged, mut any) = (func.merged(), false);
+    for id in 0..func.blocks.len() {
+        let mut insts = std::mem::take(&mut func.blocks[id].insts);
+        insts.retain(|&value| {
+            let needless = func[value].code == Code::Copy
+                && !merged[value.index()]
+                && !is_record(func[func.base(func[value].args[0]).0].ty);
+            if needless {
+                func.replace(value, func[value].args[0]);
+                any = true;
+            }
+            !needless
+        });
+        func.blocks[id].insts = insts;
+    }
+    if any {
+        remove_trivial_phis(func);
     }
 }
 

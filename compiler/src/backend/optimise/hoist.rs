@@ -1,7 +1,7 @@
 //! Moves what is the same in every pass of a loop to before the loop.
 
-use crate::backend::analysis::{Loop, Loops};
-use crate::backend::ir::{Code, Func};
+use crate::backend::analysis::{Dominators, Loop, Loops};
+use crate::backend::ir::{Code, Func, Origin};
 
 /// Each hoisted value holds a register for the whole loop.
 pub const MOST_PER_LOOP: usize = 200;
@@ -45,4 +45,29 @@ pub fn hoist(func: &mut Func, loops: &Loops) -> bool {
         func.blocks[block].insts = insts;
     }
     taken.iter().any(|&count| count > 0)
+}
+
+/// The innermost loops in which every pass repeats a check, such as that of `rows[y]`, that could
+/// not move. With the first pass written out before the loop, its result serves all the others.
+pub fn worth_peeling(func: &Func, loops: &Loops) -> Vec<Origin> {
+    if loops.all.is_empty() {
+        return Vec::new();
+    }
+    let (homes, dominators) = (func.homes(), Dominators::find(func));
+    let mut is_outer = vec![false; loops.all.len()];
+    loops.all.iter().filter_map(|each| each.parent).for_each(|parent| is_outer[parent] = true);
+    let found = func.values().filter_map(|(block, value)| {
+        let (each, inst) =
+            (&loops.all[loops.of_block[block].filter(|&id| !is_outer[id])?], &func[value]);
+        let repeats = inst.effect.is_repeatable()
+            && !inst.effect.is_silent()
+            && !each.yields
+            && inst.effect.reads().is_none_or(|class| each.kills >> class & 1 == 0)
+            && inst.args.iter().all(|arg| (homes[arg.index()] as usize) < each.header)
+            && dominators.dominates(block, each.latch);
+        repeats.then_some(func.blocks[each.header].origin)
+    });
+    let mut found: Vec<_> = found.collect();
+    found.sort_unstable();
+    found
 }

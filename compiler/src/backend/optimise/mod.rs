@@ -1,13 +1,14 @@
 //! Passes over the IR. None changes what a program prints or where it faults.
 
 mod budget;
+mod choose;
 mod clean;
 pub mod fold;
 mod hoist;
 mod number;
 
 pub use self::clean::remove_dead;
-pub use self::hoist::MOST_PER_LOOP;
+pub use self::hoist::{MOST_PER_LOOP, worth_peeling};
 use super::analysis::Loops;
 use super::ir::Func;
 
@@ -17,6 +18,16 @@ pub fn run(func: &mut Func, optimise: bool) -> Loops {
     let mut loops = Loops::find(func);
     budget::place_charges(func, &loops);
     if optimise {
+        remove_dead(func);
+        clean::propagate_copies(func);
+        // A second round finds a bound around a bound.
+        for _ in 0..2 {
+            if !choose::bound_without_branches(func, &loops) {
+                break;
+            }
+            clean::clean(func);
+            loops = Loops::find(func);
+        }
         loops = share(func, loops);
         if hoist::hoist(func, &loops) {
             loops = share(func, loops);

@@ -33,22 +33,12 @@ impl std::hash::Hash for Key {
     }
 }
 
-impl Key {
-    fn new(code: Code, given: &[Value], imm: [i64; 3], size: u32, version: u32) -> Option<Key> {
-        let mut args = [u32::MAX; 4];
-        args.get_mut(..given.len())?.iter_mut().zip(given).for_each(|(arg, value)| *arg = value.0);
-        if matches!(code, Code::Op(op) if fold::commutes(op)) && args[0] > args[1] {
-            args.swap(0, 1);
-        }
-        // What follows an import is the count of inlined frames, which no result depends on.
-        let second = if code == Code::Op(Op::CallHost) { 0 } else { imm[1] };
-        Some(Key { code, args, imm: [imm[0], second], size, version })
-    }
-}
-
 struct Numbering {
     /// Each result, with the block and position from which it is known.
     known: HashMap<Key, (Value, BlockId, u32)>,
+    /// For a value that stays although it equals an earlier one, that one; otherwise itself.
+    leaders: Vec<Value>,
+    merged: Vec<bool>,
     dominators: Dominators,
     versions: Versions,
     block: BlockId,
@@ -59,6 +49,8 @@ struct Numbering {
 pub fn number_values(func: &mut Func, loops: &Loops) -> bool {
     let mut numbering = Numbering {
         known: HashMap::with_capacity(func.insts.len().min(2 * REACH as usize)),
+        leaders: (0..func.insts.len() as u32).map(Value).collect(),
+        merged: func.merged(),
         dominators: Dominators::find(func),
         versions: Versions::new(func),
         block: 0,
@@ -83,6 +75,30 @@ pub fn number_values(func: &mut Func, loops: &Loops) -> bool {
 }
 
 impl Numbering {
+    fn leader(&self, value: Value) -> Value {
+        self.leaders.get(value.index()).copied().unwrap_or(value)
+    }
+
+    fn key(
+        &self,
+        code: Code,
+        given: &[Value],
+        imm: [i64; 3],
+        size: u32,
+        version: u32,
+    ) -> Option<Key> {
+        let mut args = [u32::MAX; 4];
+        for (arg, &value) in args.get_mut(..given.len())?.iter_mut().zip(given) {
+            *arg = self.leader(value).0;
+        }
+        if matches!(code, Code::Op(op) if fold::commutes(op)) && args[0] > args[1] {
+            args.swap(0, 1);
+        }
+        // What follows an import is the count of inlined frames, which no result depends on.
+        let second = if code == Code::Op(Op::CallHost) { 0 } else { imm[1] };
+        Some(Key { code, args, imm: [imm[0], second], size, version })
+    }
+
     fn find(&self, key: &Key) -> Option<Value> {
         let &(value, block, position) = self.known.get(key)?;
         (self.position - position < REACH && self.dominators.dominates(block, self.block))
@@ -98,8 +114,8 @@ impl Numbering {
     }
 
     /// The key under which the truth of a bool is known.
-    fn truth(condition: Value) -> Option<Key> {
-        Key::new(Code::Op(Op::JumpIf), &[condition], [0; 3], 4, 0)
+    fn truth(&self, condition: Value) -> Option<Key> {
+        self.key(Code::Op(Op::JumpIf), &[condition], [0; 3], 4, 0)
     }
 
     fn learn_condition(&mut self, func: &mut Func) {
@@ -111,11 +127,11 @@ impl Numbering {
         let (condition, holds) = (func[from.end()].args[0], from.succs[0] as usize == self.block);
         let [same, inverse] = [holds, !holds].map(|truth| func.bits(Type::BOOL, truth.into()));
         self.position += 1;
-        self.learn(Self::truth(condition), same);
+        self.learn(self.truth(condition), same);
         let test = &func[condition];
         if let Some(opposite) = test.opcode().and_then(fold::opposite) {
             let args = [test.args[1], test.args[0]];
-            self.learn(Key::new(Code::Op(opposite), &args, [0; 3], 4, 0), inverse);
+            self.learn(self.key(Code::Op(opposite), &args, [0; 3], 4, 0), inverse);
         }
     }
 
@@ -128,24 +144,34 @@ impl Numbering {
         {
             let Inst { ref args, imm, .. } = func[value];
             let (stored, address) = (args[args.len() - 1], &args[..args.len() - 1]);
-            let key = |version| Key::new(Code::Op(load), address, imm, func[stored].size, version);
-            if key(self.versions.of(class)).and_then(|key| self.find(&key)) == Some(stored) {
+            let key =
+                self.key(Code::Op(load), address, imm, func[stored].size, self.versions.of(class));
+            if key.and_then(|key| self.find(&key)) == Some(stored) {
                 return false;
             }
             self.versions.apply(effect);
-            self.learn(key(self.versions.of(class)), stored);
+            self.learn(key.map(|key| Key { version: self.versions.of(class), ..key }), stored);
             return true;
         }
         self.versions.apply(effect);
+        if func[value].code == Code::Copy {
+            self.leaders[value.index()] = self.leader(func[value].args[0]);
+        }
         if !effect.is_repeatable() || !matches!(func[value].code, Code::Op(_) | Code::Part) {
             return true;
         }
         let mut inst = std::mem::replace(&mut func[value], Inst::new(Code::Alias, Type::VOID, &[]));
         let simpler = fold::simplify(func, &mut inst);
         let version = inst.effect.reads().map_or(0, |class| self.versions.of(class));
-        let key = Key::new(inst.code, &inst.args, inst.imm, inst.size, version);
+        let key = self.key(inst.code, &inst.args, inst.imm, inst.size, version);
         func[value] = inst;
         match simpler.or_else(|| self.find(&key?)) {
+            // Stepping a variable in its own register costs no more than moving the result there.
+            Some(earlier)
+                if simpler.is_none() && self.merged[value.index()] && func[value].is(Op::AddI) =>
+            {
+                self.leaders[value.index()] = self.leader(earlier);
+            }
             Some(earlier) => func.replace(value, earlier),
             None => self.learn(key, value),
         }
@@ -157,7 +183,7 @@ impl Numbering {
         let Inst { ref args, imm, .. } = func[end];
         let exit = || match func[end].opcode()? {
             Op::JumpIf => {
-                let truth = Self::truth(args[0]).and_then(|key| self.find(&key));
+                let truth = self.truth(args[0]).and_then(|key| self.find(&key));
                 Some(u32::from(func.known_bits(truth.unwrap_or(args[0]))? == 0))
             }
             Op::JumpFEq => {
