@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::bundle::{Function, Script, Section, Type};
-use crate::fault::{Code, Fail};
+use crate::fault::Code;
 use crate::heap::{Heap, PLAIN, padded};
 use crate::machine::{Machine, Step};
 use crate::memory::{Block, KeyIndex, NONE, Table, next_generation, pack_key, some, unpack_key};
@@ -170,10 +170,10 @@ impl Machine {
     /// Makes an instance with default fields. Its `Ready` waits for the next ready pass.
     pub(crate) fn attach(&mut self, node: NodeRef, script: u32) -> Step<u32> {
         if script >= self.bundle.count::<Script>() {
-            return self.raise(Fail::coded(Code::Unresolved, "the bundle has no such script"));
+            return self.refuse(Code::Unresolved, "the bundle has no such script");
         }
         if self.instances.on_node(node, script).is_some() {
-            return self.raise(Fail::new("the node already has this script"));
+            return self.refuse(Code::HostFailure, "the node already has this script");
         }
         let record = self.bundle.get::<Script>(script);
         let size = self.bundle.get::<Type>(record.fields).size;
@@ -184,7 +184,7 @@ impl Machine {
             self.instances.sweep();
         }
         if no_slot(&self.instances) {
-            return self.raise(Fail::full("instances"));
+            return self.exhausted("instances");
         }
         self.make_room(padded(size), 1)?;
         let object = self.heap.allocate(size, padded(size), PLAIN);

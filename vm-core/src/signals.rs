@@ -6,7 +6,6 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::fault::Fail;
 use crate::machine::{Machine, Step};
 use crate::memory::{
     Block, KeyIndex, Lists, NONE, Table, next_generation, pack_key, some, unpack_key,
@@ -114,7 +113,7 @@ impl Machine {
             let Some(slot) =
                 signals.connections.push(Connection { source: NONE, ..Connection::zeroed() })
             else {
-                return self.raise(Fail::full("connections"));
+                return self.exhausted("connections");
             };
             signals.free_connection = slot;
         }

@@ -198,10 +198,10 @@ impl Machine {
             || function.code == 0
             || function.script != script
         {
-            return self.raise(Fail::coded(
+            return self.refuse(
                 Code::Unresolved,
                 "the method is of another script, or of the code before a reload",
-            ));
+            );
         }
         if function.signature != shape.signature {
             let fail = Fail::coded(Code::Unresolved, self.bundle.name(function.name));

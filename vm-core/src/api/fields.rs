@@ -167,10 +167,10 @@ impl Machine {
         let own = field.member.wrapping_sub(fields.first) < fields.count
             && field.member < bundle.count::<Member>();
         if field.bundle != bundle.checksum() as u32 || !own {
-            return self.raise(Fail::coded(
+            return self.refuse(
                 Code::Unresolved,
                 "the field is of another script, or of the code before a reload",
-            ));
+            );
         }
         let member = bundle.get::<Member>(field.member);
         let mut ty = bundle.get::<Type>(member.ty);

@@ -80,6 +80,7 @@ impl Hooks {
 }
 
 /// Fills `links` for the imports of `bundle`.
+#[inline(never)]
 pub(crate) fn link<H>(
     bundle: Bundle<'_>,
     links: &mut [Link],

@@ -34,6 +34,7 @@ fn fits(offset: u32, size: u32, limit: u32) -> bool {
 
 impl Bundle<'_> {
     /// Checks everything that running the bundle relies on. Loading does this itself.
+    #[inline(never)]
     pub fn verify(&self) -> Checked {
         require(self.largest_record() <= 1 << 16, "largest record", 0)?;
         let mut end = 0;

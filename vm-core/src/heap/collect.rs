@@ -2,7 +2,6 @@
 
 use super::{FREE, Heap, Object, PLAIN, TEXT, UNMARKED, padded};
 use crate::bundle::{Bundle, NONE, Roots, Script, Type};
-use crate::fault::Fail;
 use crate::machine::{Machine, Step};
 use crate::memory::unpack_key;
 use crate::types::SELF_FIELD;
@@ -109,7 +108,7 @@ impl Machine {
                 return Ok(());
             }
         }
-        self.raise(Fail::full(if self.heap.has_objects(count) { "heap" } else { "objects" }))
+        self.exhausted(if self.heap.has_objects(count) { "heap" } else { "objects" })
     }
 
     /// Gives a reachable object room for `needed` bytes, and if possible for as many again.
@@ -136,7 +135,7 @@ impl Machine {
                 return Ok(());
             }
         }
-        self.raise(Fail::full("heap"))
+        self.exhausted("heap")
     }
 
     pub(crate) fn collect(&mut self, tight: bool) {

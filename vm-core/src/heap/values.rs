@@ -119,7 +119,7 @@ impl Machine {
             }
             Part::String => None,
             Part::Int => {
-                digits = itoa::Buffer::new();
+                digits = num::IntBuffer::new();
                 Some(digits.format(value as i64).as_bytes())
             }
             Part::Float => {

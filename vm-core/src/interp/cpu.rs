@@ -39,9 +39,13 @@ pub(crate) struct Banks {
 }
 
 impl Banks {
-    pub fn new(arena: *mut u8) -> Self {
+    // SAFETY: null pointers and empty views. `reset` comes before any instruction.
+    pub const UNSET: Self = unsafe { core::mem::zeroed() };
+
+    pub fn reset(&mut self, arena: *mut u8) {
         let start = Wide::new(arena);
-        Self { places: [start; _], views: [ViewSlot { start, bytes: Wide::new(0) }; _] }
+        self.places.fill(start);
+        self.views.fill(ViewSlot { start, bytes: Wide::new(0) });
     }
 }
 
@@ -73,18 +77,34 @@ pub(super) struct Cell<const WORDS: usize>(pub(super) *mut u8);
 struct Aligned4<T>(T);
 
 impl<const WORDS: usize> Cell<WORDS> {
+    /// On Arm, hides that a pair's address is a sum, so that one `ldrd` or `strd` moves both words.
+    #[inline(always)]
+    fn address(self) -> *mut u8 {
+        #[cfg(target_arch = "arm")]
+        if WORDS == 2 {
+            let mut address = self.0;
+            // SAFETY: it is no instruction.
+            #[allow(clippy::pointers_in_nomem_asm_block)]
+            unsafe {
+                core::arch::asm!("/* {} */", inout(reg) address, options(pure, nomem, nostack, preserves_flags));
+            }
+            return address;
+        }
+        self.0
+    }
+
     #[inline(always)]
     fn read<T: bytemuck::Pod>(self) -> T {
         const { assert!(size_of::<T>() == 4 * WORDS) };
         // SAFETY: a cell is a verified operand (V2, V3) added to a valid base, or a checked element.
-        unsafe { self.0.cast::<Aligned4<T>>().read().0 }
+        unsafe { self.address().cast::<Aligned4<T>>().read().0 }
     }
 
     #[inline(always)]
     fn write<T: bytemuck::Pod>(self, value: T) {
         const { assert!(size_of::<T>() == 4 * WORDS) };
         // SAFETY: as in `read`.
-        unsafe { self.0.cast::<Aligned4<T>>().write(Aligned4(value)) }
+        unsafe { self.address().cast::<Aligned4<T>>().write(Aligned4(value)) }
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! The interpreter: each instruction's meaning, written once, and two dispatchers that run it.
+//! The interpreter: each instruction's meaning, written once, and the dispatchers that run it.
 //!
 //! Its rules:
 //! - Only the decoder makes operands, and only from verified code. That is why using one is safe.
@@ -10,27 +10,31 @@
 mod cpu;
 mod decode;
 mod meaning;
+#[cfg(target_os = "none")]
+mod small;
 #[cfg(tail_calls)]
 mod tail;
 
 pub(crate) use cpu::Banks;
 use cpu::{Cpu, Flow};
 
-use crate::Dispatcher;
 use crate::machine::Machine;
 
 /// Runs from `machine.regs` until a trap.
 pub(crate) fn dispatch(machine: &mut Machine) {
     match machine.settings.dispatcher {
         #[cfg(tail_calls)]
-        Dispatcher::Fastest => tail::run(machine),
+        crate::Dispatcher::Fastest => tail::run(machine),
         #[cfg(feature = "observe")]
-        Dispatcher::Observed => run_loop(machine, |cpu| {
+        crate::Dispatcher::Observed => run_loop(machine, |cpu| {
             _ = cpu.outside(|machine| {
                 (machine.hooks.observe)(machine);
                 Ok(())
             })
         }),
+        #[cfg(target_os = "none")]
+        _ => small::run(machine),
+        #[cfg(not(target_os = "none"))]
         _ => run_loop(machine, |_| {}),
     }
 }
@@ -46,6 +50,7 @@ pub(crate) fn enter(machine: &mut Machine, code: u32) -> bool {
     !matches!(flow, Flow::Trap)
 }
 
+#[cfg_attr(target_os = "none", allow(dead_code))]
 #[inline(never)]
 fn run_loop(machine: &mut Machine, mut before_each: impl FnMut(&mut Cpu)) {
     // SAFETY: the machine's own state is at an instruction of verified code, or at a return address.

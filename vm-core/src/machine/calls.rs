@@ -79,12 +79,11 @@ impl Calls {
         let room = self.current().room.get() - 1 - inlined as isize;
         // SAFETY: the caller's promise.
         self.top = unsafe { self.top.add(1) };
-        *self.current() = CallRecord {
-            pc: Wide::new(pc),
-            fp: Wide::new(fp),
-            this: Wide::new(this),
-            room: Wide::new(room),
-        };
+        let record = self.current();
+        record.pc.set(pc);
+        record.fp.set(fp);
+        record.this.set(this);
+        record.room.set(room);
         room
     }
 

@@ -104,19 +104,19 @@ pub(crate) fn return_address(op: Op) -> *const u8 {
 }
 
 impl Machine {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn entry_at(&self, offset: u32) -> &Entry {
         bytemuck::from_bytes(self.stack.slice(offset, ENTRY_SIZE))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn entry_at_mut(&mut self, offset: u32) -> &mut Entry {
         bytemuck::from_bytes_mut(self.stack.slice_mut(offset, ENTRY_SIZE))
     }
 
     /// Begins an entry at the 8-aligned `offset` in the stack, with room for `args` bytes in its
     /// frame. `regs` is left in that frame, at no code.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn push_entry(
         &mut self,
         kind: EntryKind,
@@ -165,7 +165,7 @@ impl Machine {
     }
 
     /// Ends the innermost entry, which has been returned to. The code it interrupted goes on.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn pop_entry(&mut self) -> Step {
         let entry = *self.entry_at(self.entry);
         (self.entry, self.regs.pc, self.regs.fp) =

@@ -22,6 +22,12 @@ impl<T: Copy> Wide<T> {
         Self(value, [0; _])
     }
 
+    /// Leaves the padding as it is.
+    #[inline(always)]
+    pub fn set(&mut self, value: T) {
+        self.0 = value;
+    }
+
     #[inline(always)]
     pub fn get(self) -> T {
         self.0

@@ -78,7 +78,6 @@ pub(crate) struct Hooks {
 /// What every instruction may need comes first, where short offsets reach it.
 #[repr(C)]
 pub struct Machine {
-    pub(crate) banks: Banks,
     pub(crate) regs: Regs,
     pub(crate) calls: Calls,
     /// Frames end by here. It is raised on demand up to the stack's end, so it is also a high-water mark.
@@ -111,6 +110,8 @@ pub struct Machine {
     pub(crate) capacities: Capacities,
     pub(crate) hooks: Hooks,
     pub(crate) fail: Fail,
+    /// Indexed, so their offset matters little.
+    pub(crate) banks: Banks,
 }
 
 impl Machine {
@@ -131,7 +132,7 @@ impl Machine {
             sched: Scheduler::new(block, capacities.coroutines),
             stack: Region::new(block.bytes(capacities.stack.min(1 << 30).into())),
             heap: Heap::new(block, capacities),
-            banks: Banks::new(null),
+            banks: Banks::UNSET,
             regs: Regs { pc: null, fp: null, this: null, budget: 0 },
             stack_limit: null,
             code: null,
@@ -160,7 +161,7 @@ impl Machine {
         self.code = bundle.section(Section::Code).as_ptr();
         self.heap.limit = (self.heap.arena.len() - bundle.largest_record()) & !7;
         assert!(self.heap.top <= self.heap.limit);
-        self.banks = Banks::new(self.heap.arena.pointer(0));
+        self.banks.reset(self.heap.arena.pointer(0));
         self.stack_limit = self.stack_limit.max(self.stack.pointer(0));
         self.configure(self.settings);
         self.rest();
@@ -226,6 +227,25 @@ impl Machine {
         self.trap(Trap::Failed)
     }
 
+    /// [`raise`](Self::raise) for a fixed message. The callers hold no `Fail` on their stacks.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn refuse<T>(&mut self, code: Code, message: &str) -> Step<T> {
+        self.raise(Fail::coded(code, message))
+    }
+
+    #[inline(always)]
+    pub(crate) fn exhausted<T>(&mut self, capacity: &str) -> Step<T> {
+        self.set_exhausted(capacity);
+        Err(Trapped)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn set_exhausted(&mut self, capacity: &str) {
+        _ = self.raise::<()>(Fail::full(capacity));
+    }
+
     #[inline]
     pub(crate) fn charge(&mut self, units: u32) -> Step {
         self.regs.budget -= i64::from(units);
@@ -245,7 +265,7 @@ impl Machine {
     #[cold]
     fn raise_stack_limit(&mut self, end: u32) -> Step {
         if end > self.stack.len() {
-            return self.raise(Fail::full("stack"));
+            return self.exhausted("stack");
         }
         self.stack_limit = self.stack.pointer(end);
         Ok(())
@@ -279,10 +299,7 @@ impl Machine {
     /// Whether native code may start a script now.
     pub(crate) fn may_enter(&mut self) -> Step {
         if self.unwind_to != NONE || self.nesting >= self.settings.nesting {
-            return self.raise(Fail::coded(
-                Code::Depth,
-                "bindings and scripts call each other too deeply",
-            ));
+            return self.refuse(Code::Depth, "bindings and scripts call each other too deeply");
         }
         Ok(())
     }

@@ -39,29 +39,29 @@ impl Region {
         unsafe { core::slice::from_raw_parts_mut(self.base, self.len) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn slice(&self, offset: u32, len: u32) -> &[u8] {
         &self.bytes()[offset as usize..][..len as usize]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn slice_mut(&mut self, offset: u32, len: u32) -> &mut [u8] {
         &mut self.bytes_mut()[offset as usize..][..len as usize]
     }
 
     /// The 8-byte value at `offset`, or 0 outside the region.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn value(&self, offset: u32) -> u64 {
         let bytes = self.bytes().get(offset as usize..).and_then(<[u8]>::first_chunk);
         bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn set_value(&mut self, offset: u32, value: u64) {
         self.slice_mut(offset, 8).copy_from_slice(&value.to_le_bytes());
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn copy_within(&mut self, from: u32, to: u32, len: u32) {
         self.bytes_mut().copy_within(from as usize..(from + len) as usize, to as usize);
     }

@@ -37,11 +37,23 @@ impl<'m> Block<'m> {
     }
 
     /// An empty table; one without room, if the block has run out.
+    #[allow(
+        unsafe_code,
+        reason = "a checked cast for each table takes half a kilobyte of firmware"
+    )]
     pub fn table<T: Pod>(&mut self, capacity: u32) -> Table<'m, T> {
         const { assert!(align_of::<T>() <= ALIGN) };
-        let size = u64::from(capacity) * size_of::<T>() as u64;
-        let bytes = self.bytes(size).get_mut(..size as usize).unwrap_or_default();
-        Table { items: bytemuck::try_cast_slice_mut(bytes).unwrap_or_default(), len: 0 }
+        let (start, capacity) = self.items(capacity, size_of::<T>() as u32);
+        // SAFETY: that many items are aligned and lent for `'m`, and any bytes are a `Pod`.
+        Table { items: unsafe { core::slice::from_raw_parts_mut(start.cast(), capacity) }, len: 0 }
+    }
+
+    #[inline(never)]
+    fn items(&mut self, count: u32, size: u32) -> (*mut u8, usize) {
+        match self.bytes(u64::from(count) * u64::from(size)) {
+            [] => (core::ptr::without_provenance_mut(ALIGN), 0),
+            bytes => (bytes.as_mut_ptr(), count as usize),
+        }
     }
 }
 

@@ -10,7 +10,6 @@ use bytemuck::{Pod, Zeroable};
 pub(crate) use due::Due;
 pub(crate) use queue::{Clock, WaitQueue};
 
-use crate::fault::Fail;
 use crate::machine::{Machine, Step};
 use crate::memory::{Block, KeyIndex, Lists, NONE, Table, next_generation, pack_key, unpack_key};
 
@@ -274,7 +273,7 @@ impl Machine {
         let sched = &mut self.sched;
         if sched.free == NONE {
             let Some(slot) = sched.slots.push(Coroutine::zeroed()) else {
-                return self.raise(Fail::full("coroutines"));
+                return self.exhausted("coroutines");
             };
             sched.release(slot);
         }

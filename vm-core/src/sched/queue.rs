@@ -8,7 +8,7 @@ use crate::memory::{Block, Lists, NONE, Table, some};
 
 /// The most lists in a wheel: about four seconds, on each clock.
 const SPOKES: u32 = 256;
-const TICKS_PER_SECOND: f64 = 64.0;
+const TICKS_PER_SECOND: u32 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Clock {
@@ -24,7 +24,12 @@ impl Clock {
     #[inline]
     pub(crate) fn tick(self, reading: u64) -> u64 {
         match self {
-            Self::Time => (f64::from_bits(reading) * TICKS_PER_SECOND) as i64 as u64,
+            // By the bits, since multiplying an `f64` takes a kilobyte of firmware.
+            Self::Time => {
+                let mantissa = reading & ((1 << 52) - 1) | 1 << 52;
+                let shift = (1075 - TICKS_PER_SECOND.ilog2()).checked_sub((reading >> 52) as u32);
+                shift.map_or(i64::MAX as u64, |shift| mantissa >> shift.min(63))
+            }
             _ => reading,
         }
     }

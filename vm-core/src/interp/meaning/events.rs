@@ -3,7 +3,7 @@
 use super::call::{called, ret, returned_entry, take_turn};
 use super::*;
 use crate::NodeRef;
-use crate::fault::Fail;
+use crate::fault::Code;
 use crate::interp::cpu::cold;
 use crate::machine::{ENTRY_SIZE, EntryKind, Machine, Step, Trap};
 use crate::memory::{NONE, copy_words, some};
@@ -62,7 +62,7 @@ impl Machine {
     #[inline(never)]
     fn get_script(&mut self, node: u64, script: u32) -> Step<u64> {
         if node == 0 {
-            return self.raise(Fail::dead("node reference is nil"));
+            return self.refuse(Code::DeadReference, "node reference is nil");
         }
         let running = self
             .instances

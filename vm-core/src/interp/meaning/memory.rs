@@ -161,11 +161,10 @@ meanings! {
     }
 
     pub fn append<const N: usize>(c: &mut Cpu, dst: Pair, slice: Pair, a: Reg<N>, element: u32) -> Flow {
+        if cfg!(target_os = "none") {
+            return append_n(c, dst, slice, Reg(a.0), 4 * N as u32, element);
+        }
         append_with(c, dst, slice, 4 * N as u32, element, |c, end| Cell(end).copy_from(c.reg(a)))
-    }
-
-    pub fn append_n(c: &mut Cpu, dst: Pair, slice: Pair, a: Span, bytes: u32, element: u32) -> Flow {
-        append_with(c, dst, slice, bytes, element, |c, end| Cell(end).copy_bytes_from(c.reg(a), bytes))
     }
 
     pub fn concat(c: &mut Cpu, dst: Pair, parts: Span, bytes: u32, sorts: u32) -> Flow {
@@ -173,4 +172,11 @@ meanings! {
         let text = c.outside(|m| m.concat(parts, bytes.div_ceil(8), sorts));
         c.give_key(dst, text)
     }
+}
+
+/// In firmware, one copy serves every size.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+pub fn append_n(c: &mut Cpu, dst: Pair, slice: Pair, a: Span, bytes: u32, element: u32) -> Flow {
+    append_with(c, dst, slice, bytes, element, |c, end| Cell(end).copy_bytes_from(c.reg(a), bytes))
 }

@@ -3,6 +3,16 @@
 //! The interpreter runs these functions and the compiler folds constants with them, so the two
 //! agree. `+ - *` on ints wrap; `+ - * /` on floats are Rust's `f32` operators.
 
+#[cfg(any(test, target_os = "none"))]
+mod small;
+
+#[cfg(not(target_os = "none"))]
+pub(crate) use itoa::Buffer as IntBuffer;
+#[cfg(target_os = "none")]
+pub(crate) use small::IntBuffer;
+#[cfg(target_os = "none")]
+use small::shortest_digits;
+
 /// `a / b`, or `None` for a zero divisor. The smallest int divided by -1 is itself.
 #[inline(always)]
 pub fn div(a: i64, b: i64) -> Option<i64> {
@@ -59,6 +69,19 @@ pub fn int_to_float(n: i64) -> f32 {
 
 #[inline(always)]
 pub fn sqrt(x: f32) -> f32 {
+    // `libm` does not use the instruction on 32-bit Arm.
+    #[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
+    #[allow(unsafe_code)]
+    // SAFETY: this ABI implies the instruction, which touches only these registers.
+    unsafe {
+        let mut bits = x.to_bits();
+        core::arch::asm!(
+            "vmov s0, {0}", "vsqrt.f32 s0, s0", "vmov {0}, s0",
+            inout(reg) bits, out("s0") _, options(pure, nomem, nostack),
+        );
+        f32::from_bits(bits)
+    }
+    #[cfg(not(all(target_arch = "arm", target_abi = "eabihf")))]
     libm::sqrtf(x)
 }
 
@@ -114,7 +137,7 @@ pub type NumberText = heapless::String<20, u8>;
 
 /// `string(n)`.
 pub fn int_text(n: i64) -> NumberText {
-    NumberText::try_from(itoa::Buffer::new().format(n)).unwrap_or_default()
+    NumberText::try_from(IntBuffer::new().format(n)).unwrap_or_default()
 }
 
 /// `string(b)`.
@@ -157,8 +180,11 @@ pub fn float_text(x: f32) -> NumberText {
     text
 }
 
+type Digits = heapless::Vec<u8, 16, u8>;
+
 /// The significant digits of a finite `x >= 0`, and the power of ten of the first.
-fn shortest_digits(x: f32) -> (heapless::Vec<u8, 16, u8>, i32) {
+#[cfg(not(target_os = "none"))]
+fn shortest_digits(x: f32) -> (Digits, i32) {
     let mut buffer = ryu::Buffer::new();
     let mut parts = buffer.format_finite(x).as_bytes().split(|&byte| byte == b'e');
     let (mantissa, power) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
