@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::io::IsTerminal;
 use std::path::Path;
 
 use aego_compiler::{BuildOptions, Built, Checked, Manifest, Workspace};
@@ -93,8 +92,7 @@ impl Compiled {
 
     /// Prints the messages on stderr.
     pub fn report(&self) {
-        let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        self.messages(std::io::stderr().is_terminal() && !plain).for_each(console::complain);
+        self.messages(console::has_color()).for_each(console::complain);
     }
 
     /// The bundle, or an error that holds every message.

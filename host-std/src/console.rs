@@ -61,8 +61,12 @@ impl Console {
 
     /// Reports a fault on the node of that path, which may be empty.
     pub fn fault(&self, fault: &Fault<'_>, node: &str) {
+        self.report(FaultReport::new(fault, node));
+    }
+
+    pub fn report(&self, fault: FaultReport) {
         self.faults.set(self.faults.get() + 1);
-        self.output.borrow_mut().fault(FaultReport::new(fault, node));
+        self.output.borrow_mut().fault(fault);
     }
 
     /// How many faults have been reported.
@@ -217,6 +221,11 @@ pub fn print(text: impl fmt::Display) -> Result {
     let mut stdout = io::stdout().lock();
     let written = stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush());
     written.or_else(|cause| stdout_failure(&cause))
+}
+
+/// Whether messages on stderr may be coloured.
+pub fn has_color() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// `eprintln!`, in one write and without its panic.

@@ -1,5 +1,5 @@
 use aego_vm::bundle::Bundle;
-use aego_vm::{Host, Registry, Vm};
+use aego_vm::{Host, LiveState, NodeRef, Registry, Vm};
 
 use crate::{Console, Reserve, Result, RunOptions};
 
@@ -7,7 +7,7 @@ use crate::{Console, Reserve, Result, RunOptions};
 /// `aego` command; implement this to bring your own scene graph.
 pub trait Engine: 'static {
     /// The state that the bindings work on. It may borrow [`Setup::memory`] and [`Setup::bundle`].
-    type Host<'m>: Host;
+    type Host<'m>: Host + LiveState;
 
     fn bindings(registry: &mut Registry<'_, Self::Host<'_>>);
 
@@ -24,6 +24,11 @@ pub trait Engine: 'static {
     /// One frame, `seconds` after the one before.
     fn frame<'m>(host: &mut Self::Host<'m>, vm: &mut Vm<'m, Self::Host<'m>>, seconds: f64) {
         vm.step(host, seconds as f32);
+    }
+
+    /// How reports name a node.
+    fn node_name(_host: &Self::Host<'_>, node: NodeRef) -> String {
+        format!("node {}", node.0)
     }
 }
 

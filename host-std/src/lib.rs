@@ -9,6 +9,7 @@ pub mod cli;
 #[cfg(feature = "compiler")]
 mod compile;
 pub mod console;
+pub mod determinism;
 mod engine;
 mod error;
 pub mod files;
@@ -19,6 +20,8 @@ mod session;
 #[cfg(feature = "compiler")]
 mod sources;
 mod standard;
+#[cfg(feature = "compiler")]
+mod watch;
 
 #[cfg(feature = "compiler")]
 pub use aego_compiler as compiler;
@@ -33,3 +36,5 @@ pub use session::{FRAME_SECONDS, Memory, Reserve, SANDBOX_FRAMES, Session, run};
 #[cfg(feature = "compiler")]
 pub use sources::{PROJECT_FILE, Sources};
 pub use standard::Standard;
+#[cfg(feature = "compiler")]
+pub use watch::{Update, Watcher};

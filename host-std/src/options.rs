@@ -30,6 +30,9 @@ pub struct RunOptions {
     /// Replay this recording of input
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
+    /// Keep saved games in this folder [default: .aego/saves in a project, NAME.saves beside a bundle]
+    #[arg(long, value_name = "DIR")]
+    pub saves: Option<PathBuf>,
     /// Show a project's log.Debug lines
     #[arg(long)]
     pub debug: bool,

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use aego_vm::Vm;
 use aego_vm::bundle::{Bundle, Section};
+use aego_vm::{Generation, ReloadReport, Vm};
 
 use crate::{Console, Engine, Error, Result, RunOptions, Setup};
 
@@ -74,6 +74,15 @@ impl<'m, E: Engine> Session<'m, E> {
         E::frame(&mut self.host, &mut self.vm, seconds);
     }
 
+    /// Swaps in new code between frames, and lets go of the old.
+    pub fn reload(&mut self, mut next: Generation<'m>) -> Result<ReloadReport> {
+        Ok(self.vm.reload(&mut self.host, &mut next, &E::bindings)?)
+    }
+
+    pub fn state_hash(&mut self) -> u64 {
+        self.vm.state_hash(&mut self.host)
+    }
+
     /// Runs frames of [`FRAME_SECONDS`] without reading the clock, or fewer if the output closes.
     pub fn run_frames(&mut self, frames: u64) {
         for _ in 0..frames {
@@ -108,11 +117,21 @@ impl<'m, E: Engine> Session<'m, E> {
 
 /// Runs a bundle as `aego run` does. Faults are not errors: they go to `console`.
 pub fn run<E: Engine>(bundle: &[u8], options: &RunOptions, console: &Console) -> Result {
+    run_with::<E>(bundle, options, console, |session| session.run_in_real_time(|_| true))
+}
+
+/// [`run`], with a loop of the caller's for real time.
+pub(crate) fn run_with<E: Engine>(
+    bundle: &[u8],
+    options: &RunOptions,
+    console: &Console,
+    in_real_time: impl FnOnce(&mut Session<'_, E>) -> Result,
+) -> Result {
     let mut memory = Memory::default();
     let mut session = Session::<E>::start(&mut memory, bundle, options, console)?;
     match session.frames_to_run(options) {
         Some(frames) => session.run_frames(frames),
-        None => session.run_in_real_time(|_| true)?,
+        None => in_real_time(&mut session)?,
     }
     console.flush()
 }

@@ -11,6 +11,14 @@ impl Host for Standard {
     fn fault(&mut self, fault: &Fault<'_>) {
         self.0.fault(fault, "");
     }
+
+    fn reload_warning(&mut self, warning: aego_vm::ReloadWarning<'_>) {
+        self.0.log(Level::Warn, &warning.to_string());
+    }
+}
+
+impl aego_vm::LiveState for Standard {
+    fn visit(&mut self, _: &mut aego_vm::StateVisitor<'_>) {}
 }
 
 impl Engine for Standard {

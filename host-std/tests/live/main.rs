@@ -3,7 +3,9 @@
 
 mod hash;
 mod migration;
+mod project;
 mod rig;
 mod snapshots;
 mod swap;
 mod transaction;
+mod watching;

@@ -6,8 +6,8 @@ use crate::NodeRef;
 use crate::num::canonical_bits;
 use crate::types::TypeKind;
 
-/// What a [`StatePart`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What a [`StatePart`] is about, in the order that they are hashed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum PartKind {
     /// That an instance exists, and whether it runs.
     Instance,

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use super::{OptFlag, compile};
-use crate::cli::player::{play, read_bundle};
-use crate::{Engine, Result, RunOptions, Sources, manifest};
+use crate::cli::player::{play, play_file, until_interrupted};
+use crate::{Engine, Result, RunOptions, Sources, Watcher, manifest};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,12 +18,18 @@ pub struct Args {
 impl Args {
     pub fn execute<E: Engine>(mut self) -> Result {
         if !Sources::are_at(&self.path) {
-            return play::<E>(&read_bundle(&self.path)?, &self.options);
+            return play_file::<E>(&self.path, self.options);
         }
-        if let Some(scene) = &mut self.options.scene {
-            *scene = Sources::find(&self.path)?.name_of(scene);
+        let sources = Sources::find(&self.path)?;
+        self.options.scene = self.options.scene.map(|scene| sources.name_of(&scene));
+        if let Sources::Project(root) = &sources {
+            self.options.saves.get_or_insert_with(|| root.join(".aego/saves"));
         }
-        let (bundle, _) = compile(&self.path, manifest::of::<E>()?, self.opt.options())?;
-        play::<E>(&bundle, &self.options)
+        let (manifest, build) = (manifest::of::<E>()?, self.opt.options());
+        let (bundle, _) = compile(&self.path, manifest.clone(), build)?;
+        play::<E>(&bundle, &self.options, |session| {
+            let watcher = Watcher::start(&self.path, manifest, build, &bundle)?;
+            until_interrupted(session, |session| watcher.apply(session))
+        })
     }
 }

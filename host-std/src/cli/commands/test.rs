@@ -7,7 +7,10 @@ use aego_vm::bundle::FunctionFlags;
 
 use super::{OptFlag, compile};
 use crate::console::{FaultReport, Level, Output, Terminal};
-use crate::{Console, Engine, Error, Memory, Result, RunOptions, Session, manifest};
+use crate::{
+    Console, Engine, Error, Memory, Result, RunOptions, Session, Sources, console, determinism,
+    manifest,
+};
 
 #[derive(clap::Args)]
 #[command(mut_arg("budget", |budget| budget.default_value("10000000")))]
@@ -18,7 +21,13 @@ pub struct Args {
     /// Only the tests whose names hold this text
     #[arg(long, value_name = "TEXT")]
     run: Option<String>,
-    /// List the tests that pass, too
+    /// Run the game twice and compare its state, in place of the tests [default: 600 frames]
+    #[arg(long, conflicts_with = "run")]
+    determinism: bool,
+    /// How many frames lie between the checkpoints of --determinism
+    #[arg(long, value_name = "N", default_value_t = 60, requires = "determinism", value_parser = clap::value_parser!(u64).range(1..))]
+    every: u64,
+    /// List the tests that pass too, or what the hash covers
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
@@ -50,6 +59,9 @@ impl Output for Verdicts {
 
 impl Args {
     pub fn execute<E: Engine>(self) -> Result {
+        if self.determinism {
+            return self.check_determinism::<E>();
+        }
         let build = BuildOptions { tests: true, ..self.opt.options() };
         let (bundle, _) = compile(&self.path, manifest::of::<E>()?, build)?;
         let (console, verdicts) = Console::new(Verdicts::default());
@@ -89,6 +101,25 @@ impl Args {
         });
         console.flush()?;
         if failed == 0 { Ok(()) } else { Err(Error::Reported) }
+    }
+
+    fn check_determinism<E: Engine>(mut self) -> Result {
+        let sources = Sources::find(&self.path)?;
+        self.options.scene = self.options.scene.map(|scene| sources.name_of(&scene));
+        let (bundle, _) = compile(&self.path, manifest::of::<E>()?, self.opt.options())?;
+        let terminal = Console::default();
+        let verdict = determinism::check::<E>(&bundle, &self.options, self.every, &terminal)?;
+        if self.verbose {
+            let own = ["instances", "coroutines", "connections"].map(String::from);
+            let covered = [&own[..], &verdict.covered].concat().join(", ");
+            console::print(format_args!("covered: {covered}\n"))?;
+        }
+        if verdict.divergence.is_some() {
+            console::complain(verdict);
+            return Err(Error::Reported);
+        }
+        console::print(format_args!("{verdict}\n"))?;
+        if terminal.faults() == 0 { Ok(()) } else { Err(Error::Reported) }
     }
 }
 
