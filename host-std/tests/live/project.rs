@@ -17,7 +17,9 @@ impl Project {
         project.write_asset(
             "scenes/main.aescene",
             SCENE_ID,
-            r#"scene version=1 { node "000000000000000000000000000000a1" name="Main" { script "game.main.Main" {} } }"#,
+            r#"scene version=1 { node "000000000000000000000000000000a1" name="Main" {
+                component "engine.Script" version=1 { script "game.main.Main" enabled=true {} }
+            } }"#,
         );
         project.write("scripts/main/main.aes", script);
         project
