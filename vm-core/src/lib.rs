@@ -25,6 +25,8 @@ mod sched;
 mod signals;
 mod snapshot;
 pub mod types;
+#[cfg(feature = "world")]
+pub mod world;
 
 pub use api::*;
 pub use bind::{

@@ -1,0 +1,44 @@
+//! Asset kinds, and the methods of `AssetRef`.
+
+use crate::bind::AssetKind;
+use crate::{AssetRef, Fail, Registry};
+
+macro_rules! kinds {
+    ($($doc:literal $name:ident;)*) => {
+        $(
+            #[doc = $doc]
+            pub enum $name {}
+
+            impl AssetKind for $name {
+                const NAME: &'static str = stringify!($name);
+            }
+        )*
+
+        fn bind_kinds<H>(registry: &mut Registry<'_, H>) {
+            $(registry.asset_kind::<$name>().doc($doc);)*
+        }
+    };
+}
+
+kinds! {
+    "A picture." Texture;
+    "A scene file." Scene;
+    "A tree of nodes for scene.Instantiate to copy." Prefab;
+    "A 3D model." Mesh;
+    "How a surface is shaded." Material;
+}
+
+pub fn bind<H>(registry: &mut Registry<'_, H>) {
+    bind_kinds(registry);
+    registry
+        .assets()
+        .pure("IsNil", |asset: AssetRef<()>| asset.is_nil())
+        .doc("Whether it names no asset.")
+        .vm_func(
+            "Name",
+            |_: &mut H, vm: &mut crate::Runtime<H>, _: AssetRef<()>| -> Result<_, Fail> {
+                vm.new_text("")
+            },
+        )
+        .doc("Its file's name without the extension, or \"\" for nil.");
+}

@@ -1,0 +1,191 @@
+//! `aego/math`. It needs no [`World`](super::World).
+//!
+//! Sums are in `f32` and in the order written, so every target gives the same bits.
+
+use core::array::from_fn;
+use core::f32::consts::{PI, TAU};
+
+use libm::{acosf, atan2f, cosf, sinf};
+
+use crate::num::{self, dot2, dot3, sqrt};
+use crate::{Quat, Registry, Vec2, Vec3};
+
+pub(super) const NO_ROTATION: Quat = Quat::new(0.0, 0.0, 0.0, 1.0);
+
+pub(super) fn lerp(a: f32, b: f32, t: f32) -> f32 {
+    a + (b - a) * t
+}
+
+fn lerp_lanes<const N: usize>(a: [f32; N], b: [f32; N], t: f32) -> [f32; N] {
+    from_fn(|lane| lerp(a[lane], b[lane], t))
+}
+
+fn minus<const N: usize>(a: [f32; N], b: [f32; N]) -> [f32; N] {
+    from_fn(|lane| a[lane] - b[lane])
+}
+
+pub(super) fn length2(v: [f32; 2]) -> f32 {
+    sqrt(dot2(v, v))
+}
+
+fn length3(v: [f32; 3]) -> f32 {
+    sqrt(dot3(v, v))
+}
+
+fn dot4(a: [f32; 4], b: [f32; 4]) -> f32 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+}
+
+pub(super) fn normalize(v: Vec2) -> Vec2 {
+    let length = length2(v.lanes());
+    if length == 0.0 { Vec2::default() } else { v.lanes().map(|lane| lane / length).into() }
+}
+
+#[inline(never)]
+fn normalize3(v: Vec3) -> Vec3 {
+    let length = length3(v.lanes());
+    if length == 0.0 { Vec3::default() } else { v.lanes().map(|lane| lane * (1.0 / length)).into() }
+}
+
+fn cross3(a: Vec3, b: Vec3) -> Vec3 {
+    Vec3::new(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+}
+
+fn rotate(v: Vec2, radians: f32) -> Vec2 {
+    let (sin, cos) = (sinf(radians), cosf(radians));
+    Vec2::new(v.x * cos - v.y * sin, v.x * sin + v.y * cos)
+}
+
+#[inline(never)]
+fn axis_angle(axis: Vec3, radians: f32) -> Quat {
+    let (axis, sin) = (normalize3(axis), sinf(radians / 2.0));
+    if axis == Vec3::default() {
+        return NO_ROTATION;
+    }
+    Quat::new(axis.x * sin, axis.y * sin, axis.z * sin, cosf(radians / 2.0))
+}
+
+fn around(axis: usize, radians: f32) -> Quat {
+    axis_angle(from_fn(|lane| f32::from(u8::from(lane == axis))).into(), radians)
+}
+
+#[inline(never)]
+fn product(a: Quat, b: Quat) -> Quat {
+    Quat::new(
+        a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
+        a.w * b.y - a.x * b.z + a.y * b.w + a.z * b.x,
+        a.w * b.z + a.x * b.y - a.y * b.x + a.z * b.w,
+        a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z,
+    )
+}
+
+fn turn(q: Quat, v: Vec3) -> Vec3 {
+    let axis = Vec3::new(q.x, q.y, q.z);
+    let twice = cross3(axis, v).lanes().map(|lane| lane * 2.0);
+    let (v, last) = (v.lanes(), cross3(axis, twice.into()).lanes());
+    from_fn(|lane| (v[lane] + twice[lane] * q.w) + last[lane]).into()
+}
+
+/// `b`, or the same rotation with the other sign, whichever is nearer to `a`.
+fn nearer(a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
+    if dot4(a, b) < 0.0 { b.map(|lane| -lane) } else { b }
+}
+
+/// A straight blend of two rotations by the short arc, made a unit again.
+#[inline(never)]
+pub(super) fn blend_rotations(a: [f32; 4], b: [f32; 4], t: f32) -> [f32; 4] {
+    let blend = lerp_lanes(a, nearer(a, b), t);
+    let length = sqrt(dot4(blend, blend));
+    if length == 0.0 { NO_ROTATION.lanes() } else { blend.map(|lane| lane / length) }
+}
+
+fn slerp(a: Quat, b: Quat, t: f32) -> Quat {
+    let (a, b) = (a.lanes(), nearer(a.lanes(), b.lanes()));
+    if dot4(a, b) > 0.9995 {
+        return blend_rotations(a, b, t).into();
+    }
+    let angle = acosf(dot4(a, b));
+    let [from, to] = [1.0 - t, t].map(|share| sinf(share * angle) / sinf(angle));
+    from_fn(|lane| a[lane] * from + b[lane] * to).into()
+}
+
+fn look(dir: Vec3) -> Quat {
+    if dot3(dir.lanes(), dir.lanes()) < 1e-12 {
+        return NO_ROTATION;
+    }
+    product(around(1, atan2f(-dir.x, -dir.z)), around(0, atan2f(dir.y, length2([dir.x, dir.z]))))
+}
+
+pub fn bind<H>(registry: &mut Registry<'_, H>) {
+    let mut module = registry.module("aego/math");
+    module.doc("Numbers, vectors and rotations. Angles are in radians. A bad argument gives NaN.");
+    module.constant("Pi", PI).doc("Half a turn.").constant("Tau", TAU).doc("A whole turn.");
+    macro_rules! functions {
+        ($($doc:literal $name:ident($($param:ident: $ty:ty),*) $(as $intrinsic:literal)? = $body:expr;)*) => {$(
+            module
+                .pure(stringify!($name), |$($param: $ty),*| $body)
+                .params(&[$(stringify!($param)),*])
+                .doc($doc)$(.intrinsic($intrinsic))?;
+        )*};
+    }
+    functions! {
+        "Rounds down." Floor(x: f32) = libm::floorf(x);
+        "Rounds up." Ceil(x: f32) = libm::ceilf(x);
+        "Rounds to the nearest, and halves away from zero." Round(x: f32) = libm::roundf(x);
+        "Rounds towards zero." Trunc(x: f32) = libm::truncf(x);
+        "The square root." Sqrt(x: f32) as "sqrt" = sqrt(x);
+        "The sine." Sin(x: f32) = sinf(x);
+        "The cosine." Cos(x: f32) = cosf(x);
+        "The tangent." Tan(x: f32) = libm::tanf(x);
+        "The angle whose sine is x." Asin(x: f32) = libm::asinf(x);
+        "The angle whose cosine is x." Acos(x: f32) = acosf(x);
+        "e to the power x." Exp(x: f32) = libm::expf(x);
+        "The natural logarithm." Log(x: f32) = libm::logf(x);
+        "x to the power y." Pow(x: f32, y: f32) = libm::powf(x, y);
+        "The angle of the point (x, y)." Atan2(y: f32, x: f32) = atan2f(y, x);
+        "x without its sign." Abs(x: f32) as "abs" = num::abs(x);
+        "1, -1 or 0." Sign(x: f32) = f32::from(i8::from(x > 0.0) - i8::from(x < 0.0));
+        "The smaller, or NaN if either is." Min(a: f32, b: f32) as "min" = num::min(a, b);
+        "The larger, or NaN if either is." Max(a: f32, b: f32) as "max" = num::max(a, b);
+        "v, kept between lo and hi."
+        Clamp(v: f32, lo: f32, hi: f32) as "clamp" = num::clamp(v, lo, hi);
+        "a at t = 0 and b at t = 1. t is not clamped."
+        Lerp(a: f32, b: f32, t: f32) as "lerp" = lerp(a, b, t);
+        "Degrees as radians." Deg2Rad(degrees: f32) = degrees * PI / 180.0;
+        "Radians as degrees." Rad2Deg(radians: f32) = radians * 180.0 / PI;
+
+        "x without its sign." AbsInt(x: i64) as "abs_int" = x.wrapping_abs();
+        "The smaller." MinInt(a: i64, b: i64) as "min_int" = a.min(b);
+        "The larger." MaxInt(a: i64, b: i64) as "max_int" = a.max(b);
+        "v, kept between lo and hi."
+        ClampInt(v: i64, lo: i64, hi: i64) as "clamp_int" = num::clamp(v, lo, hi);
+
+        "The length." Length(v: Vec2) as "length2" = length2(v.lanes());
+        "v at length 1. Zero stays zero." Normalize(v: Vec2) = normalize(v);
+        "The dot product." Dot(a: Vec2, b: Vec2) as "dot2" = dot2(a.lanes(), b.lanes());
+        "a.X*b.Y - a.Y*b.X." Cross(a: Vec2, b: Vec2) = a.x * b.y - a.y * b.x;
+        "The distance." Dist(a: Vec2, b: Vec2) as "dist2" = length2(minus(a.lanes(), b.lanes()));
+        "The angle from the X axis to v." Angle(v: Vec2) = atan2f(v.y, v.x);
+        "v, turned clockwise on a screen whose Y points down."
+        Rotate(v: Vec2, radians: f32) = rotate(v, radians);
+        "Lerp of each lane."
+        LerpVec2(a: Vec2, b: Vec2, t: f32) as "lerp2" = Vec2::from(lerp_lanes(a.lanes(), b.lanes(), t));
+
+        "The length." Length3(v: Vec3) as "length3" = length3(v.lanes());
+        "v at length 1. Zero stays zero." Normalize3(v: Vec3) = normalize3(v);
+        "The dot product." Dot3(a: Vec3, b: Vec3) as "dot3" = dot3(a.lanes(), b.lanes());
+        "The right-handed cross product." Cross3(a: Vec3, b: Vec3) = cross3(a, b);
+        "The distance." Dist3(a: Vec3, b: Vec3) as "dist3" = length3(minus(a.lanes(), b.lanes()));
+        "Lerp of each lane."
+        LerpVec3(a: Vec3, b: Vec3, t: f32) as "lerp3" = Vec3::from(lerp_lanes(a.lanes(), b.lanes(), t));
+
+        "A rotation around axis." QuatAxisAngle(axis: Vec3, radians: f32) = axis_angle(axis, radians);
+        "A rotation around X, then Y, then Z."
+        QuatEuler(x: f32, y: f32, z: f32) = product(product(around(2, z), around(1, y)), around(0, x));
+        "The rotation b, then a." QuatMul(a: Quat, b: Quat) = product(a, b);
+        "v, rotated by q." QuatRotate(q: Quat, v: Vec3) = turn(q, v);
+        "Turns from a to b at an even speed, by the short arc."
+        QuatSlerp(a: Quat, b: Quat, t: f32) = slerp(a, b, t);
+        "The rotation that points -Z along dir." QuatLookDir(dir: Vec3) = look(dir);
+    }
+}

@@ -1,0 +1,233 @@
+//! A headless scene and the standard library, for desktop and firmware alike.
+//!
+//! A host keeps a [`World`], implements [`WorldHost`], and declares [`bind`] beside its own bindings;
+//! then it calls [`start`] once and [`frame`] for each frame. Every module has a `bind` of its own, for
+//! a host that wants only some. [`log`], [`math`], [`rand`] and [`testing`] need no world.
+//!
+//! All of this uses only the VM's public API, so an engine can put its own scene graph in its place.
+#![forbid(unsafe_code)]
+
+pub mod assets;
+mod components;
+mod frame;
+pub mod log;
+pub mod math;
+pub mod node;
+mod numbers;
+mod pool;
+pub mod rand;
+pub mod sprite;
+mod symbols;
+pub mod testing;
+pub mod time;
+mod tree;
+
+use bytemuck::{Pod, Zeroable};
+
+pub use assets::{Material, Mesh, Prefab, Scene, Texture};
+pub use components::{Components, Flag};
+pub use frame::{FRAME_SECONDS, Start, frame, is_sandbox, start};
+pub use log::{Level, LogHost};
+pub use node::destroy;
+pub use rand::Random;
+pub use sprite::SpriteRenderer;
+pub use time::Clock;
+pub use tree::{NodeName, Space};
+
+use crate::memory::{Block, KeyIndex, Lists, NONE, Table};
+use crate::{Fail, Host, NodeRef, Registry, Runtime, Transform3D};
+
+/// The most bytes in the name of a node, tag or input action.
+pub const LONGEST_NAME: usize = 200;
+
+/// A host with a [`World`]. The other methods let its own components and services take part.
+pub trait WorldHost<'m>: Host + LogHost {
+    fn world(&mut self) -> &mut World<'m>;
+
+    /// A node has just died, after those under it. Drop its components, and end their signals.
+    fn node_destroyed(&mut self, _vm: &mut Runtime<Self>, _node: NodeRef) {}
+
+    /// The engine's part of a fixed step, after the scripts'.
+    fn physics(&mut self, _vm: &mut Runtime<Self>, _dt: f32) {}
+}
+
+/// Declares the whole standard library except [`testing`].
+pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
+    log::bind(registry);
+    math::bind(registry);
+    rand::bind_to_world(registry);
+    time::bind(registry);
+    assets::bind(registry);
+    node::bind(registry);
+    sprite::bind(registry);
+}
+
+/// How much a world can hold. Passing one is the fault AES6011, which names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WorldCapacities {
+    pub nodes: u32,
+    /// How many of the nodes can be 3D.
+    pub nodes_3d: u32,
+    /// Different names of nodes, tags and input actions. `Enemy_2` shares `Enemy`'s.
+    pub names: u32,
+    /// Bytes of those names.
+    pub name_bytes: u32,
+    /// Tags on nodes. `A.B` counts twice.
+    pub tags: u32,
+    pub sprites: u32,
+    pub healths: u32,
+    pub tweens: u32,
+    pub timers: u32,
+    /// Input actions, times players.
+    pub actions: u32,
+}
+
+impl WorldCapacities {
+    /// Room for a large game. Pages that are never used are never touched.
+    pub const DESKTOP: Self = Self {
+        nodes: 200_000,
+        nodes_3d: 200_000,
+        names: 200_000,
+        name_bytes: 8 << 20,
+        tags: 400_000,
+        sprites: 200_000,
+        healths: 200_000,
+        tweens: 100_000,
+        timers: 100_000,
+        actions: 4096,
+    };
+
+    /// A few nodes, for a board with 16 KiB.
+    pub const TINY: Self = Self {
+        nodes: 4,
+        nodes_3d: 0,
+        names: 8,
+        name_bytes: 96,
+        tags: 2,
+        sprites: 4,
+        healths: 0,
+        tweens: 2,
+        timers: 2,
+        actions: 2,
+    };
+
+    /// Bytes of the block that a world with these capacities needs, on any target.
+    #[inline(never)]
+    pub fn block_size(&self) -> u64 {
+        let mut block = Block::new(&mut []);
+        World::cut(&mut block, self, 0);
+        block.needed()
+    }
+}
+
+/// What a world is running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Not started, as in `aego test`: no scene and no clock.
+    NoScene,
+    /// A lone file.
+    Sandbox,
+    Project,
+}
+
+/// All of a world that is not in a table.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Scalars {
+    pub clock: Clock,
+    pub random: Random,
+    /// A [`Mode`].
+    pub mode: u32,
+    /// Heads of lists of nodes: those at the top, and those destroyed but not yet freed.
+    pub top: u32,
+    pub destroyed: u32,
+    /// Head of the list of nodes whose scripts wait for the next ready pass.
+    pub dormant: u32,
+}
+
+/// A scene and its services, in a block lent for `'m`.
+pub struct World<'m> {
+    pub(crate) state: Scalars,
+    /// By node slot.
+    pub(crate) poses: Table<'m, tree::Pose>,
+    pub(crate) nodes: pool::Pool<'m, tree::Node>,
+    /// A node is among its parent's children, at the top, or destroyed.
+    pub(crate) siblings: Lists<'m>,
+    pub(crate) dormant: Lists<'m>,
+    pub(crate) by_name: KeyIndex<'m>,
+    pub(crate) by_id: KeyIndex<'m>,
+    pub(crate) numbers: numbers::Numbers<'m>,
+    pub(crate) symbols: symbols::Symbols<'m>,
+    pub(crate) solids: Components<'m, Transform3D>,
+    pub sprites: Components<'m, SpriteRenderer>,
+    /// A stack of node slots, empty between calls.
+    pub(crate) scratch: Table<'m, u32>,
+}
+
+impl<'m> World<'m> {
+    /// An empty world. The block need not be aligned, and may hold anything.
+    ///
+    /// # Errors
+    /// AES6011 for a block smaller than [`WorldCapacities::block_size`].
+    pub fn new(block: &'m mut [u8], capacities: &WorldCapacities, seed: u64) -> Result<Self, Fail> {
+        let needed = capacities.block_size();
+        if (block.len() as u64) < needed {
+            let text = "the world's block is too small: these capacities need ";
+            return Err(Fail::coded(crate::Code::Exhausted, text)
+                .int(needed as i64)
+                .text(" bytes"));
+        }
+        Ok(Self::cut(&mut Block::new(block), capacities, seed))
+    }
+
+    /// [`new`](Self::new), from a block that holds the host's own tables too. Check
+    /// [`Block::needed`] before using it.
+    #[inline(never)]
+    pub fn cut(block: &mut Block<'m>, capacities: &WorldCapacities, seed: u64) -> Self {
+        let &WorldCapacities { nodes, names, name_bytes, .. } = capacities;
+        Self {
+            state: Scalars {
+                clock: Clock { scale: 1.0, ..Clock::zeroed() },
+                random: Random::new(seed),
+                mode: Mode::NoScene as u32,
+                top: NONE,
+                destroyed: NONE,
+                dormant: NONE,
+            },
+            poses: block.table(nodes),
+            nodes: pool::Pool::new(block, nodes),
+            siblings: Lists::new(block, nodes),
+            dormant: Lists::new(block, nodes),
+            by_name: KeyIndex::new(block, nodes),
+            by_id: KeyIndex::new(block, nodes),
+            numbers: numbers::Numbers::new(block, nodes),
+            symbols: symbols::Symbols::new(block, names, name_bytes),
+            solids: Components::new(block, nodes, capacities.nodes_3d),
+            sprites: Components::new(block, nodes, capacities.sprites),
+            scratch: block.table(nodes.saturating_mul(2)),
+        }
+    }
+
+    pub fn mode(&self) -> Mode {
+        [Mode::NoScene, Mode::Sandbox, Mode::Project][self.state.mode.min(2) as usize]
+    }
+
+    pub fn clock(&mut self) -> &mut Clock {
+        &mut self.state.clock
+    }
+
+    pub fn random(&mut self) -> &mut Random {
+        &mut self.state.random
+    }
+}
+
+/// The key that stands for a text or an id: the same in every build, and never nil.
+pub fn key_of(bytes: &[u8]) -> u64 {
+    xxhash_rust::const_xxh64::xxh64(bytes, 0).max(1)
+}
+
+/// `str::split` for an ASCII separator, at a fraction of its size in flash.
+fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let parts = text.as_bytes().split(move |&byte| byte == separator);
+    parts.map(|part| str::from_utf8(part).unwrap_or_default())
+}

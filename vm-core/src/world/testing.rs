@@ -1,0 +1,75 @@
+//! `aego/testing`. It needs no [`World`](super::World).
+
+use crate::num::{abs, float_text};
+use crate::{Fail, Registry};
+
+fn require(holds: bool, message: &str, otherwise: &str) -> Result<(), Fail> {
+    if holds {
+        Ok(())
+    } else {
+        Err(Fail::new(if message.is_empty() { otherwise } else { message }))
+    }
+}
+
+/// Adds `text` in quotes, with escapes for what cannot be seen.
+pub(super) fn quoted(fail: Fail, text: &str) -> Fail {
+    let escape = |fail: Fail, letter: char| {
+        let digit = |n: u32| char::from_digit(n % 16, 16).unwrap_or('0');
+        let put = |fail: Fail, letter: char| fail.text(letter.encode_utf8(&mut [0; 4]));
+        match letter {
+            '"' | '\\' => put(fail.text("\\"), letter),
+            '\n' => fail.text("\\n"),
+            '\r' => fail.text("\\r"),
+            '\t' => fail.text("\\t"),
+            '\0'..' ' | '\x7f' => {
+                put(put(fail.text("\\x"), digit(letter as u32 / 16)), digit(letter as u32))
+            }
+            _ => put(fail, letter),
+        }
+    };
+    text.chars().fold(fail.text("\""), escape).text("\"")
+}
+
+pub fn bind<H>(registry: &mut Registry<'_, H>) {
+    registry
+        .module("aego/testing")
+        .doc("Assertions. One that fails stops the test with AES6010.")
+        .func("True", |_: &mut H, cond: bool, msg: &str| require(cond, msg, "expected true"))
+        .params(&["cond", "msg"])
+        .doc("Fails with msg unless cond is true.")
+        .func("False", |_: &mut H, cond: bool, msg: &str| require(!cond, msg, "expected false"))
+        .params(&["cond", "msg"])
+        .doc("Fails with msg unless cond is false.")
+        .func("Equal", |_: &mut H, got: i64, want: i64| {
+            if got == want {
+                Ok(())
+            } else {
+                Err(Fail::new("got ").int(got).text(", want ").int(want))
+            }
+        })
+        .params(&["got", "want"])
+        .doc("Fails unless the ints are equal.")
+        .func("EqualFloat", |_: &mut H, got: f32, want: f32, eps: f32| {
+            if got == want || abs(got - want) <= eps {
+                return Ok(());
+            }
+            let parts = [("got ", got), (", want ", want), (" ± ", eps)];
+            Err(parts
+                .iter()
+                .fold(Fail::new(""), |fail, &(word, x)| fail.text(word).text(&float_text(x))))
+        })
+        .params(&["got", "want", "eps"])
+        .doc("Fails unless got is within eps of want. NaN always fails.")
+        .func("EqualString", |_: &mut H, got: &str, want: &str| {
+            if got == want {
+                Ok(())
+            } else {
+                Err(quoted(quoted(Fail::new("got "), got).text(", want "), want))
+            }
+        })
+        .params(&["got", "want"])
+        .doc("Fails unless the strings are equal.")
+        .func("Fail", |_: &mut H, msg: &str| require(false, msg, "failed"))
+        .params(&["msg"])
+        .doc("Fails with msg.");
+}
