@@ -13,6 +13,8 @@ pub mod determinism;
 mod engine;
 mod error;
 pub mod files;
+#[cfg(feature = "lsp")]
+mod lsp;
 #[cfg(feature = "compiler")]
 pub mod manifest;
 mod options;

@@ -61,15 +61,19 @@ impl Sources {
         if !folder.exists() {
             return Ok(Vec::new());
         }
+        Ok(Self::scripts_below(&folder)?.into_iter().map(named).collect())
+    }
+
+    pub(crate) fn scripts_below(folder: &Path) -> Result<Vec<PathBuf>> {
         let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
         let is_hidden = |path: &Path| {
             path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
         };
         let mut scripts = Vec::new();
-        for entry in walk.filter_entry(|entry| !is_hidden(entry.path())) {
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
             match entry {
                 Ok(file) if file.file_type().is_file() && Self::is_script(file.path()) => {
-                    scripts.push(named(file.into_path()));
+                    scripts.push(file.into_path());
                 }
                 // An editor's lock file is a hidden link to nowhere.
                 Err(cause) if !cause.path().is_some_and(is_hidden) => {

@@ -2,7 +2,11 @@
 
 mod build;
 mod check;
+mod completions;
 mod dump;
+mod fmt;
+#[cfg(feature = "lsp")]
+mod lsp;
 mod manifest;
 mod run;
 mod test;
@@ -31,6 +35,13 @@ enum Command {
     Dump(dump::Args),
     /// Describe this program's bindings, for --manifest
     Manifest(manifest::Args),
+    /// Rewrite script files in the one style
+    Fmt(fmt::Args),
+    /// Serve an editor over stdin and stdout, by the Language Server Protocol
+    #[cfg(feature = "lsp")]
+    Lsp(lsp::Args),
+    /// Print a script that completes this command in a shell
+    Completions(completions::Args),
 }
 
 /// The whole `aego` command, with the bindings and the frame loop of `E`.
@@ -42,6 +53,10 @@ pub fn main<E: Engine>() -> ExitCode {
         Command::Test(args) => args.execute::<E>(),
         Command::Dump(args) => args.execute::<E>(),
         Command::Manifest(args) => args.execute::<E>(),
+        Command::Fmt(args) => args.execute(),
+        #[cfg(feature = "lsp")]
+        Command::Lsp(args) => args.execute::<E>(),
+        Command::Completions(args) => args.execute(),
     })
 }
 
