@@ -42,7 +42,7 @@ impl<'a> Checker<'a> {
         let is_malformed =
             |element: &ast::Element| matches!(self.tree[element.value].kind, ast::ExprKind::Error);
         let keyed = elements.iter().filter(|element| element.key.is_some()).count();
-        let has_part = |index| self.program.part(ty, index).is_some();
+        let count = self.program.part_count(ty);
         let (problem, note) = if ty == Type::ERROR || elements.last().is_some_and(is_malformed) {
             return false;
         } else if ty.element().is_some() {
@@ -50,14 +50,12 @@ impl<'a> Checker<'a> {
                 return true;
             }
             ("a slice literal has no keys".to_owned(), "list the values alone")
-        } else if !has_part(0) {
+        } else if count == 0 {
             (
                 format!("{} has no fields to fill", self.type_name(ty)),
                 "`var x T` gives the zero value of any type",
             )
-        } else if keyed == elements.len()
-            || keyed == 0 && has_part(elements.len() - 1) && !has_part(elements.len())
-        {
+        } else if keyed == elements.len() || keyed == 0 && elements.len() == count {
             return true;
         } else if keyed > 0 {
             (
@@ -65,7 +63,7 @@ impl<'a> Checker<'a> {
                 "give every value a key, or none",
             )
         } else {
-            let (name, count) = (self.type_name(ty), self.program.parts(ty).count());
+            let name = self.type_name(ty);
             (
                 format!("{name} takes {count} values, not {}", elements.len()),
                 "with keys, as in T{X: 1}, the rest are zero",

@@ -290,12 +290,11 @@ impl<'a> Checker<'a> {
     /// Counts work on constant strings, which can double with each declaration, and says whether to go on.
     fn afford_folding(&mut self, bytes: usize, span: Span) -> bool {
         self.found.folded_bytes = self.found.folded_bytes.saturating_add(bytes);
-        let affordable = self.found.folded_bytes <= limits::FOLDED_STRING_BYTES;
+        let most = limits::folded_string_bytes(self.source.text.len());
+        let affordable = self.found.folded_bytes <= most;
         if !affordable {
-            let note = format!(
-                "one file can join or compare {} MiB of them",
-                limits::FOLDED_STRING_BYTES >> 20
-            );
+            let note =
+                format!("a file of this size can join or compare {} MiB of them", most >> 20);
             self.error_with_note(2012, span, "constant strings are too large", note);
         }
         affordable

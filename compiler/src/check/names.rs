@@ -237,7 +237,7 @@ impl Checker<'_> {
         let id = |index| ItemId { package: package.id, index };
         match item {
             Item::Constant(index) => {
-                Meaning::Value(self.named_constant(&package.constants[index as usize]))
+                Meaning::Value(self.named_constant(&package.constants[index as usize], span))
             }
             Item::Struct(index) => Meaning::Type(Type::of(Kind::Struct(id(index)))),
             Item::Enum(index) => Meaning::Type(Type::of(Kind::Enum(id(index)))),
@@ -268,8 +268,12 @@ impl Checker<'_> {
         }
     }
 
-    fn named_constant(&mut self, constant: &Constant) -> Operand {
+    fn named_constant(&mut self, constant: &Constant, span: Span) -> Operand {
         match constant.value {
+            // Later passes hash the text at each mention, which is far cheaper than copying it, but not free.
+            Const::String(ref text) if !self.afford_folding(text.len() / 256, span) => {
+                Operand::Error
+            }
             Const::Int(value) if constant.untyped => Operand::Int(value),
             Const::Float(value) if constant.untyped => Operand::Float(value, constant.whole),
             _ => self.constant(constant.ty, constant.value.clone()),

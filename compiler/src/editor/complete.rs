@@ -257,7 +257,7 @@ impl<'a> Completer<'a> {
     }
 
     fn parts(&mut self, ty: Type) {
-        let indices = 0..self.view.program.parts(ty).count() as u32;
+        let indices = 0..self.view.program.part_count(ty) as u32;
         match ty.kind() {
             Kind::Struct(id) => self.items(
                 self.view.program.package(id.package),

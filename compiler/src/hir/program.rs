@@ -70,6 +70,13 @@ impl Program {
         (0..).map_while(move |index| self.part(ty, index))
     }
 
+    pub fn part_count(&self, ty: Type) -> usize {
+        match ty.kind() {
+            Kind::Struct(id) => self.struct_(id).fields.len(),
+            _ => self.parts(ty).count(),
+        }
+    }
+
     /// A type as a script in any package could write it.
     pub fn type_name(&self, ty: Type) -> String {
         self.type_name_in(ty, None)

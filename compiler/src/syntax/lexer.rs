@@ -2,7 +2,7 @@
 
 use super::{Interner, Symbol, Tok, Token, sym};
 use crate::diagnostic::Reporter;
-use crate::{SourceFile, Span};
+use crate::{SourceFile, Span, limits};
 
 struct Lexer<'a> {
     text: &'a str,
@@ -125,6 +125,15 @@ impl Lexer<'_> {
             return self.stray();
         }
         let word = &self.text[start..self.at];
+        if word.len() > limits::NAME_BYTES {
+            self.report.error(
+                1009,
+                self.since(start),
+                format!("a name is longer than {} letters", limits::NAME_BYTES),
+            );
+            self.report.note("shorten it");
+            return self.push(Tok::BadOperand, start, sym::MISSING);
+        }
         let symbol = self.names.intern(word);
         if symbol.is_reserved() {
             self.report.error(

@@ -155,7 +155,10 @@ fn errors_are_capped_and_never_crowded_out_by_warnings() {
 }
 
 #[test]
-fn a_file_over_the_size_limit_is_refused() {
+fn a_file_or_name_over_the_size_limit_is_refused() {
+    let named = |length| format!("const {} = 1", "a".repeat(length));
+    assert_eq!(codes_of(named(limits::NAME_BYTES)), CLEAN);
+    assert_eq!(codes_of(named(limits::NAME_BYTES + 1)), [1009]);
     let mut workspace = workspace("");
     workspace.set_file(DEMO, &vec![b' '; limits::FILE_BYTES + 1]);
     assert_eq!(codes(&workspace.check()), [1009]);
