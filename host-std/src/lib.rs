@@ -17,6 +17,8 @@ pub mod files;
 mod lsp;
 #[cfg(feature = "compiler")]
 pub mod manifest;
+#[cfg(feature = "compiler")]
+pub mod native;
 mod options;
 mod session;
 #[cfg(feature = "compiler")]

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use aego_vm::native::Native;
 use aego_vm::{Capacities, Dispatcher, Settings};
 
 use crate::{Error, Result};
@@ -71,6 +72,10 @@ pub struct RunOptions {
     /// Collect garbage at every allocation
     #[arg(long, help_heading = ADVANCED, hide_short_help = true)]
     pub collect_always: bool,
+
+    /// Scripts that were built ahead of time, to run if they are the bundle's.
+    #[arg(skip)]
+    pub native: Option<&'static Native>,
 }
 
 /// A number with an optional K, M or G, for powers of 1024.

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use aego_vm::bundle::{Bundle, Section};
-use aego_vm::{Generation, ReloadReport, Vm};
+use aego_vm::{Generation, ReloadReport, ReloadWarning, Vm};
 
+use crate::console::Level;
 use crate::{Console, Engine, Error, Result, RunOptions, Setup};
 
 /// The length of a frame when frames are counted, and the pace of real time.
@@ -53,6 +54,9 @@ impl<'m, E: Engine> Session<'m, E> {
         let (bundle, capacities) = (Bundle::parse(bundle)?, options.capacities());
         let block = memory.vm.lend(capacities.block_size(&bundle))?;
         let mut vm = Vm::new(block, bundle, &capacities, &E::bindings)?;
+        if options.native.is_some_and(|native| !vm.use_native(native)) {
+            console.log(Level::Warn, &ReloadWarning::Interpreted.to_string());
+        }
         vm.configure(options.settings());
         let setup = Setup { memory: &mut memory.host, bundle, options, console: console.clone() };
         Ok(Self { vm, host: E::host(setup)?, console: console.clone() })

@@ -19,6 +19,8 @@ mod interp;
 pub mod isa;
 mod machine;
 pub mod memory;
+#[cfg(feature = "native")]
+pub mod native;
 pub mod num;
 mod reload;
 mod sched;

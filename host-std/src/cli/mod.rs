@@ -2,6 +2,7 @@
 
 #[cfg(feature = "compiler")]
 mod commands;
+mod game;
 mod player;
 
 use std::ffi::OsString;
@@ -9,6 +10,7 @@ use std::process::ExitCode;
 
 #[cfg(feature = "compiler")]
 pub use commands::main;
+pub use game::{game, game_on};
 pub use player::player;
 
 #[cfg(doc)]

@@ -88,7 +88,8 @@ impl<'a> Observed<'a> {
 /// How instructions are run. Results are the same with each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dispatcher {
-    /// Tail calls in an optimised x86-64 or AArch64 build; elsewhere the loop.
+    /// Native code, if the bundle has any; else tail calls in an optimised x86-64 or AArch64 build; else
+    /// the loop.
     #[default]
     Fastest,
     Loop,
@@ -114,6 +115,8 @@ pub struct Settings {
     /// Bytes of garbage that may gather, at least, before a collection. 0 collects at every allocation.
     pub min_garbage: u32,
     pub dispatcher: Dispatcher,
+    /// Bytes of native stack that scripts built ahead of time may nest in. Deeper calls are interpreted.
+    pub native_stack: u32,
 }
 
 impl Default for Settings {
@@ -124,6 +127,7 @@ impl Default for Settings {
             nesting: if cfg!(target_os = "none") { 3 } else { 16 },
             min_garbage: 128 << 10,
             dispatcher: Dispatcher::Fastest,
+            native_stack: if cfg!(target_os = "none") { 2 << 10 } else { 128 << 10 },
         }
     }
 }

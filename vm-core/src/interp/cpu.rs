@@ -199,6 +199,8 @@ pub(crate) struct Cpu {
     pub(super) this: *mut u8,
     pub(super) budget: i64,
     pub(super) machine: *mut Machine,
+    /// The machine's, except in native code.
+    pub(super) banks: *mut Banks,
 }
 
 impl Cpu {
@@ -206,7 +208,8 @@ impl Cpu {
     /// `regs` is a state that `machine` may run from, and nothing else uses `machine` meanwhile.
     #[inline(always)]
     pub(super) unsafe fn new(Regs { pc, fp, this, budget }: Regs, machine: *mut Machine) -> Self {
-        Self { pc, fp, this, budget, machine }
+        // SAFETY: the caller's promise.
+        Self { pc, fp, this, budget, machine, banks: unsafe { &raw mut (*machine).banks } }
     }
 
     #[inline(always)]
@@ -263,7 +266,7 @@ impl Cpu {
     #[inline(always)]
     pub(super) fn place(&mut self, place: Place) -> &mut Wide<*mut u8> {
         // SAFETY: the operand is the byte offset of one of the places (V4).
-        unsafe { &mut *self.machine().banks.places.as_mut_ptr().byte_add(place.0) }
+        unsafe { &mut *(&raw mut (*self.banks).places).byte_add(place.0).cast() }
     }
 
     #[inline(always)]
@@ -278,7 +281,7 @@ impl Cpu {
     #[inline(always)]
     pub(super) fn view(&mut self, view: View) -> &mut ViewSlot {
         // SAFETY: the operand is the byte offset of one of the views (V4).
-        unsafe { &mut *self.machine().banks.views.as_mut_ptr().byte_add(view.0) }
+        unsafe { &mut *(&raw mut (*self.banks).views).byte_add(view.0).cast() }
     }
 
     #[inline(always)]
@@ -384,4 +387,4 @@ impl Cpu {
 
 #[cold]
 #[inline(always)]
-pub(super) fn cold() {}
+pub(crate) fn cold() {}

@@ -7,6 +7,8 @@
 //! - No local's address leaves a meaning, or the tail call after it would be lost.
 #![allow(unsafe_code)]
 
+#[cfg(feature = "native")]
+pub(crate) mod compiled;
 mod cpu;
 mod decode;
 mod meaning;

@@ -33,7 +33,7 @@ pub(super) fn run(machine: &mut Machine) {
 /// # Safety
 /// `handler` is right for the code at `pc`.
 #[inline(always)]
-unsafe fn hand_over(Cpu { pc, fp, this, budget, machine }: Cpu, handler: Handler) {
+unsafe fn hand_over(Cpu { pc, fp, this, budget, machine, .. }: Cpu, handler: Handler) {
     // SAFETY: the caller's promise.
     unsafe { handler(pc, fp, Unused::uninit(), budget, machine, this) }
 }

@@ -18,6 +18,8 @@ pub const BANK_SIZE: usize = 16;
 /// The most parts of one `Concat`.
 pub const MAX_PARTS: usize = 16;
 pub const MAX_OPERANDS: usize = 6;
+/// Native code finds the function around an offset from a table with an item for this many bytes of code.
+pub const NATIVE_STRETCH: u32 = 128;
 
 /// What `Concat` makes text of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -211,6 +213,18 @@ impl Op {
     /// an import with `Effect::Vm`.
     pub fn may_collect(self) -> bool {
         (Op::NewSlice..=Op::CallHost).contains(&self) || matches!(self, Op::Start | Op::Emit)
+    }
+
+    /// It never traps or charges the budget, so native code need not look.
+    pub fn is_total(self) -> bool {
+        let spans = [
+            Op::Move4..=Op::Mul,
+            Op::AddI..=Op::FLe,
+            Op::Jump..=Op::Switch,
+            Op::LoadField4..=Op::Len,
+            Op::Load4..=Op::StoreN,
+        ];
+        spans.iter().any(|span| span.contains(&self))
     }
 
     pub fn is_internal(self) -> bool {

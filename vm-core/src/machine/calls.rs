@@ -102,6 +102,39 @@ impl Calls {
     }
 }
 
+/// Native code leaves out some records until a fault needs them.
+#[cfg(feature = "native")]
+impl Calls {
+    #[inline(always)]
+    pub fn address(&self, index: u32) -> *mut CallRecord {
+        assert!((index as usize) < self.capacity);
+        self.base.wrapping_add(index as usize)
+    }
+
+    /// The innermost `count` records.
+    fn innermost(&mut self, count: u32) -> &mut [CallRecord] {
+        // SAFETY: `address` checks the first, and the last is `top`.
+        unsafe {
+            core::slice::from_raw_parts_mut(self.address(self.index() + 1 - count), count as usize)
+        }
+    }
+
+    /// Adds a record below the innermost `above`. It is good only for a fault's report.
+    pub fn insert(&mut self, above: u32, pc: *const u8) {
+        let record = CallRecord { pc: Wide::new(pc), ..*self.current() };
+        self.set_index(self.index() + 1);
+        let records = self.innermost(above + 1);
+        records.copy_within(..above as usize, 1);
+        records[0] = record;
+    }
+
+    /// Takes out the record below the innermost `above`.
+    pub fn remove(&mut self, above: u32) {
+        self.innermost(above + 1).copy_within(1.., 0);
+        self.set_index(self.index() - 1);
+    }
+}
+
 /// Goes down the frames of script functions, without borrowing the machine between steps.
 pub(crate) struct Walk {
     next: Option<(u32, u32)>,
@@ -123,7 +156,10 @@ impl Walk {
                     }
                     None => {
                         let record = machine.calls.get(self.record);
-                        (machine.offset_of(record.pc.get()), machine.stack.offset(record.fp.get()))
+                        (
+                            machine.return_offset(record.pc.get()),
+                            machine.stack.offset(record.fp.get()),
+                        )
                     }
                 });
                 self.record -= 1;
@@ -136,6 +172,11 @@ impl Walk {
 }
 
 impl Machine {
+    #[cfg(not(feature = "native"))]
+    fn return_offset(&self, pc: *const u8) -> u32 {
+        self.offset_of(pc)
+    }
+
     pub(crate) fn walk(&self) -> Walk {
         let innermost = (self.offset_of(self.regs.pc), self.stack.offset(self.regs.fp));
         Walk { next: Some(innermost), record: self.calls.index(), entry: self.entry }

@@ -55,6 +55,22 @@ pub(crate) struct Link {
 unsafe impl Zeroable for Link {}
 unsafe impl Pod for Link {}
 
+impl Machine {
+    /// False if it trapped.
+    ///
+    /// # Safety
+    /// The import and the registers are those of a `CallHost`.
+    #[inline(always)]
+    pub(crate) unsafe fn call_binding(&mut self, import: u32, args: *mut u8, dst: *mut u8) -> bool {
+        // SAFETY: the import exists and has registers of its sizes (V8); linking gave it a thunk that
+        // needs no more. Links do not change while scripts run.
+        unsafe {
+            let link = &*self.links.as_ptr().add(import as usize);
+            link.thunk.get().unwrap_unchecked()(self, args, dst, link)
+        }
+    }
+}
+
 /// Takes the host's declarations one by one.
 pub(crate) struct Linker<'a> {
     pub bundle: Bundle<'a>,

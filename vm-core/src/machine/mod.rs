@@ -99,6 +99,8 @@ pub struct Machine {
     /// The entry that a fault is unwinding to, or `NONE`.
     pub(crate) unwind_to: u32,
     pub(crate) trap: Trap,
+    #[cfg(feature = "native")]
+    pub(crate) native: crate::native::State,
     pub(crate) heap: Heap,
     pub(crate) instances: Instances,
     pub(crate) links: Table<'static, Link>,
@@ -146,6 +148,8 @@ impl Machine {
             nesting: 0,
             unwind_to: NONE,
             trap: Trap::Halt,
+            #[cfg(feature = "native")]
+            native: Default::default(),
             bundle,
             settings: Settings::default(),
             capacities: *capacities,
@@ -174,6 +178,8 @@ impl Machine {
         self.total_budget =
             units(settings.budget.saturating_mul(settings.budgets_per_outer_call.into()));
         self.pace();
+        #[cfg(feature = "native")]
+        self.native.choose(&self.bundle, settings.dispatcher);
     }
 
     /// Empties the stacks.
@@ -275,6 +281,12 @@ impl Machine {
     fn run(&mut self) {
         self.nesting += 1;
         loop {
+            #[cfg(feature = "native")]
+            match self.native.running {
+                Some(native) => crate::interp::compiled::run(self, native),
+                None => crate::interp::dispatch(self),
+            }
+            #[cfg(not(feature = "native"))]
             crate::interp::dispatch(self);
             if matches!(self.trap, Trap::Halt) || self.recover().is_err() {
                 break;

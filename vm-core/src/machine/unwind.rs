@@ -11,13 +11,21 @@ impl Machine {
     /// Leaves `regs` where running can go on; or traps, if the native caller must return instead.
     #[cold]
     pub(super) fn recover(&mut self) -> Step {
-        if matches!(self.trap, Trap::Enter) && self.retry_entering().is_ok() {
+        if self.retry_if_entering() {
             return Ok(());
         }
+        self.begin_unwinding();
+        self.unwind()
+    }
+
+    pub(crate) fn retry_if_entering(&mut self) -> bool {
+        matches!(self.trap, Trap::Enter) && self.retry_entering().is_ok()
+    }
+
+    pub(crate) fn begin_unwinding(&mut self) {
         if !matches!(self.trap, Trap::Unwinding) {
             self.fault();
         }
-        self.unwind()
     }
 
     /// `regs` is at the first instruction of a function whose call record is pushed.
@@ -139,7 +147,7 @@ impl Machine {
     }
 
     /// Drops every entry inside `unwind_to`, and returns to that one.
-    fn unwind(&mut self) -> Step {
+    pub(crate) fn unwind(&mut self) -> Step {
         loop {
             let kind = self.entry_at(self.entry).kind();
             self.return_to_entry(kind.op());

@@ -68,6 +68,8 @@ impl<'m, H: Host> Vm<'m, H> {
         reload.run(links)?;
         let (first_plan, mut report) = (reload.first_plan, reload.report);
 
+        #[cfg(feature = "native")]
+        let was_native = self.is_native();
         // SAFETY: `self.code` keeps the bytes valid for as long as the machine runs them.
         self.machine.adopt(unsafe { core::mem::transmute::<Bundle<'_>, Bundle<'static>>(new) });
         core::mem::swap(&mut self.code.owner, &mut next.owner);
@@ -77,6 +79,10 @@ impl<'m, H: Host> Vm<'m, H> {
         report.generation = self.code.reloads.wrapping_add(1);
 
         self.machine.warn(first_plan, &old, &mut |warning| host.reload_warning(warning));
+        #[cfg(feature = "native")]
+        if was_native && !self.is_native() {
+            host.reload_warning(ReloadWarning::Interpreted);
+        }
         host.code_changed(self, next.bundle());
         self.lend(host, Machine::run_reloaded);
         Ok(report)

@@ -54,6 +54,8 @@ pub enum ReloadWarning<'a> {
     ScriptRemoved {
         script: &'a str,
     },
+    /// The code that was built ahead of time is for the bundle before, so it runs no longer.
+    Interpreted,
 }
 
 impl fmt::Display for ReloadWarning<'_> {
@@ -76,6 +78,9 @@ impl fmt::Display for ReloadWarning<'_> {
                  and Ready does not run again: make them anew in Reloaded"
             ),
             Self::ScriptRemoved { script } => write!(f, "{script} is gone: its instances stopped"),
+            Self::Interpreted => {
+                f.write_str("the native code is for another bundle: this one runs interpreted")
+            }
         }
     }
 }

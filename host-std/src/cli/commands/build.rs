@@ -3,16 +3,19 @@ use std::path::PathBuf;
 use aego_compiler::BuildOptions;
 
 use super::{ManifestFlag, OptFlag, compile};
-use crate::{Engine, Error, Result, Sources, files};
+use crate::{Engine, Error, Result, Sources, console, files, native};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A .aes file or a project's folder
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// The bundle to write
-    #[arg(short, long, value_name = "FILE.aeb")]
+    /// The file to write: a .aeb, or a .rs for Rust
+    #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// What to make of the scripts
+    #[arg(long, value_enum, default_value_t = Emit::Bundle, value_name = "WHAT")]
+    emit: Emit,
     /// Leave out the file names and lines that fault reports use
     #[arg(long)]
     strip: bool,
@@ -20,6 +23,14 @@ pub struct Args {
     opt: OptFlag,
     #[command(flatten)]
     manifest: ManifestFlag,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Emit {
+    /// Bytecode, for the interpreter
+    Bundle,
+    /// The bundle and its translation, to compile into a program
+    Rust,
 }
 
 impl Args {
@@ -30,6 +41,11 @@ impl Args {
         }
         let options = BuildOptions { strip: self.strip, ..self.opt.options() };
         let (bundle, _) = compile(&self.path, self.manifest.load::<E>()?, options)?;
-        files::write(&self.output, &bundle)
+        match self.emit {
+            Emit::Bundle => files::write(&self.output, &bundle),
+            Emit::Rust => native::write_rust(&bundle, &self.output).map(|warnings| {
+                warnings.iter().for_each(|text| console::complain(format_args!("warning: {text}")))
+            }),
+        }
     }
 }

@@ -28,12 +28,8 @@ meanings! {
         c.save();
         let m = c.machine();
         m.inlined = inlined;
-        // SAFETY: the import exists and has registers of its sizes (V8); linking gave it a thunk that
-        // needs no more. Links do not change while scripts run.
-        let succeeded = unsafe {
-            let link = &*m.links.as_ptr().add(import as usize);
-            link.thunk.get().unwrap_unchecked()(m, args, dst, link)
-        };
+        // SAFETY: they are this instruction's operands.
+        let succeeded = unsafe { m.call_binding(import, args, dst) };
         c.reload();
         if succeeded { Flow::Next } else { Flow::Trap }
     }

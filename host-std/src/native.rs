@@ -1,0 +1,41 @@
+//! Builds scripts ahead of time, from the command line or from a `build.rs`.
+
+use std::path::Path;
+
+use aego_compiler::{BuildOptions, Manifest};
+
+use crate::{Compiler, Error, Result, Sources, files};
+
+/// Writes the Rust for a bundle, and gives a warning for each function that stays interpreted.
+pub fn write_rust(bundle: &[u8], output: &Path) -> Result<Vec<String>> {
+    let translation = aego_compiler::translate(bundle)?;
+    files::write(output, translation.source.as_bytes())?;
+    let warning = |name| format!("{name} is too large for native code, and will run interpreted");
+    Ok(translation.interpreted.iter().map(warning).collect())
+}
+
+/// For a `build.rs`: translates the script file or project at `path` to the file `name` in `OUT_DIR`,
+/// passes warnings on to Cargo, and has Cargo run it again when the sources change.
+///
+/// # Errors
+/// With every diagnostic, if the scripts do not compile.
+pub fn build(
+    path: impl AsRef<Path>,
+    manifest: Manifest,
+    options: BuildOptions,
+    name: &str,
+) -> Result {
+    let folder = std::env::var_os("OUT_DIR");
+    let folder =
+        folder.ok_or_else(|| Error::Usage("OUT_DIR is not set: call this from build.rs".into()))?;
+    let mut compiler = Compiler::open(path, manifest)?;
+    let (Sources::File(watched) | Sources::Project(watched)) = &compiler.sources;
+    println!("cargo::rerun-if-changed={}", watched.display());
+    let compiled = compiler.build(options)?;
+    let mut warnings: Vec<_> = compiled.messages(false).collect();
+    warnings.extend(write_rust(&compiled.into_bundle()?, &Path::new(&folder).join(name))?);
+    for line in warnings.iter().flat_map(|warning| warning.lines()) {
+        println!("cargo::warning={line}");
+    }
+    Ok(())
+}

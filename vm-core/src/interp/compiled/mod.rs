@@ -1,0 +1,9 @@
+//! The meanings as native code uses them: one by one, and in the loops over an entry's turns.
+
+mod instructions;
+mod turns;
+
+pub use instructions::{framed, local};
+pub(crate) use turns::{interpret, run};
+
+pub(crate) use super::cpu::cold;

@@ -1,0 +1,171 @@
+//! Takes an entry's turns with native functions, and lends a call to the interpreter.
+//!
+//! The entries, their records and the meanings that choose the next turn are the interpreter's.
+
+use crate::interp::cpu::{Cpu, Flow};
+use crate::interp::meaning;
+use crate::isa::{Op, Prologue};
+use crate::machine::{EntryKind, Machine, Step, Trapped, Wide};
+use crate::native::Native;
+
+/// Like `dispatch`: runs the innermost entry, which the host made, until a trap.
+pub(crate) fn run(machine: &mut Machine, native: &Native) {
+    if machine.nesting == 1 {
+        let bytes = machine.settings.native_stack as usize;
+        machine.native.stack_floor = Machine::native_stack_position().saturating_sub(bytes);
+    }
+    _ = run_entry(machine, native);
+}
+
+/// Runs the entry that a `Start` or an `Emit` has made inside `outer`, to its end.
+#[inline(never)]
+pub(super) fn finish_entries(machine: &mut Machine, outer: u32, mut trapped: bool) -> Step {
+    let Some(native) = machine.native.running else { unreachable!() };
+    loop {
+        if trapped {
+            machine.recover_inside(outer)?;
+        }
+        trapped = run_entry(machine, native).is_err();
+        if !trapped {
+            return Ok(());
+        }
+    }
+}
+
+/// Goes on with the innermost entry, which has been returned to or has just entered a function.
+#[inline(always)]
+fn run_entry(machine: &mut Machine, native: &Native) -> Step {
+    match machine.entry_at(machine.entry).kind() {
+        EntryKind::Pass => turns::<false>(machine, native, meaning::next_instance),
+        EntryKind::Phase => turns::<true>(machine, native, meaning::next_coroutine),
+        EntryKind::Emit | EntryKind::HostEmit => {
+            turns::<false>(machine, native, meaning::next_handler)
+        }
+        EntryKind::Start => turns::<false>(machine, native, meaning::started),
+        EntryKind::Call => turns::<false>(machine, native, meaning::called),
+    }
+}
+
+#[inline(never)]
+fn turns<const RESUMES: bool>(
+    machine: &mut Machine,
+    native: &Native,
+    next: impl Fn(&mut Cpu) -> Flow,
+) -> Step {
+    let entry = machine.entry;
+    let record = machine.calls.address(machine.entry_at(entry).record);
+    // With no functions to find, every turn is interpreted.
+    let functions = if machine.has_native_stack() { native.functions } else { &[] };
+    // SAFETY: the machine's own state is at a return address, or where a turn begins.
+    let mut cpu = unsafe { Cpu::new(machine.regs, machine) };
+    loop {
+        if cpu.machine().calls.top == record {
+            let Cpu { pc, fp, this, budget, .. } = cpu;
+            let offset = cpu.machine().offset_of(pc);
+            let function = if RESUMES {
+                Some(native.function_at(offset)).filter(|_| !functions.is_empty())
+            } else {
+                // SAFETY: a prologue precedes every function (V6).
+                let prologue = Prologue::from_bytes(unsafe { &*pc.sub(Prologue::SIZE).cast() });
+                functions.get(prologue.function as usize)
+            };
+            if let Some(function) = function.and_then(|function| function.entry) {
+                let room = cpu.machine().calls.current().room.get();
+                // SAFETY: it is the translation of the function that has been entered.
+                cpu.budget = unsafe { function(cpu.machine(), fp, this, room, budget, offset) };
+                if cpu.budget < 0 {
+                    cpu.machine().native.unwound = 0;
+                    return Err(Trapped);
+                }
+            } else {
+                cpu.outside(|machine| interpret(machine, &|_| true))?;
+            }
+            // A yield has returned already, and a `Return` has not.
+            cpu.machine().calls.top = record;
+            _ = meaning::ret(&mut cpu);
+        } else if cpu.machine().entry != entry {
+            cpu.save();
+            return Ok(());
+        }
+        if let Flow::Trap = next(&mut cpu) {
+            cpu.save();
+            return Err(Trapped);
+        }
+    }
+}
+
+/// Stands in for a return address, to make the interpreter stop there.
+#[repr(C)]
+struct Stop {
+    /// The offset in the code that it stands in for.
+    real: u32,
+    /// The operand that `Return` finds before a return address.
+    result: [u8; 2],
+    /// Any instruction that only traps would do.
+    opcode: [u8; 2],
+}
+
+impl Machine {
+    /// The offset in the code that a call's record, unless it is an entry's, returns to.
+    pub(crate) fn return_offset(&self, pc: *const u8) -> u32 {
+        if self.bundle.section(crate::bundle::Section::Code).as_ptr_range().contains(&pc) {
+            return self.offset_of(pc);
+        }
+        // SAFETY: such a record leads outside the code only while `interpret` has its `Stop` there.
+        unsafe { (*pc.sub(core::mem::offset_of!(Stop, opcode)).cast::<Stop>()).real }
+    }
+
+    /// `recover`, for native code that has `outer` innermost. A trap that is not handled by an entry
+    /// inside that one is left for the code's callers.
+    #[cold]
+    fn recover_inside(&mut self, outer: u32) -> Step {
+        if self.retry_if_entering() {
+            return Ok(());
+        }
+        if self.entry == outer {
+            return Err(Trapped);
+        }
+        self.begin_unwinding();
+        // Entries lie on the stack, so the inner ones have the greater offsets.
+        if self.unwind_to > outer {
+            self.unwind()
+        } else {
+            self.trap(crate::machine::Trap::Unwinding)
+        }
+    }
+}
+
+/// Interprets the call whose record is innermost, from where `begin` leaves `regs`; false from it is a
+/// trap. The record stays, and the result is left at the start of the callee's frame.
+#[cold]
+#[inline(never)]
+pub(crate) fn interpret(machine: &mut Machine, begin: &dyn Fn(&mut Machine) -> bool) -> Step {
+    let (outer, index, record) = (machine.entry, machine.calls.index(), *machine.calls.current());
+    let window = machine.regs.fp.addr() - record.fp.get().addr();
+    let stop = Stop {
+        real: machine.offset_of(record.pc.get()),
+        result: (window as u16).to_le_bytes(),
+        opcode: (Op::MissingReturn as u16).to_le_bytes(),
+    };
+    let address = (&raw const stop).cast::<u8>().wrapping_add(core::mem::offset_of!(Stop, opcode));
+    machine.calls.current().pc = Wide::new(address);
+    let mut running = begin(machine);
+    let result = loop {
+        if running {
+            crate::interp::dispatch(machine);
+        }
+        if machine.calls.index() < index {
+            machine.calls.set_index(index);
+            break Ok(());
+        }
+        if machine.recover_inside(outer).is_err() {
+            break Err(Trapped);
+        }
+        running = true;
+    };
+    let top = machine.calls.index();
+    machine.calls.set_index(index);
+    machine.calls.current().pc = record.pc;
+    machine.calls.set_index(top);
+    result
+}

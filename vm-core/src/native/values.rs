@@ -1,0 +1,76 @@
+//! Registers as Rust values, and their way to and from the frame.
+//!
+//! Each holds a register's bytes as they would lie in the frame. The types only tell LLVM which machine
+//! registers suit them.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::machine::Machine;
+
+pub type Word = f32;
+pub type Pair = i64;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+pub type Quad = core::arch::x86_64::__m128;
+#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+pub type Quad = [f32; 4];
+
+#[derive(Clone, Copy)]
+pub struct View {
+    pub(crate) start: *mut u8,
+    pub(crate) bytes: usize,
+}
+
+pub type Place = *mut u8;
+
+/// What a place holds until it is first set.
+///
+/// # Safety
+/// `machine` is the one that runs.
+#[inline]
+pub unsafe fn no_place(machine: *mut Machine) -> Place {
+    // SAFETY: the caller's promise.
+    unsafe { (*machine).heap.arena.pointer(0) }
+}
+
+pub const NO_VIEW: View = View { start: core::ptr::null_mut(), bytes: 0 };
+
+#[inline]
+pub fn zero<T: Zeroable>() -> T {
+    T::zeroed()
+}
+
+#[repr(C, packed(4))]
+struct Aligned4<T>(T);
+
+/// # Safety
+/// A `T` at that 4-aligned offset is inside the frame.
+#[inline]
+pub unsafe fn load<T: Pod>(frame: *const u8, offset: usize) -> T {
+    // SAFETY: the caller's promise.
+    unsafe { frame.add(offset).cast::<Aligned4<T>>().read().0 }
+}
+
+/// # Safety
+/// As for [`load`].
+#[inline]
+pub unsafe fn store<T: Pod>(frame: *mut u8, offset: usize, value: T) {
+    // SAFETY: the caller's promise.
+    unsafe { frame.add(offset).cast::<Aligned4<T>>().write(Aligned4(value)) }
+}
+
+/// The `P` at `offset` in a wider register.
+#[inline]
+pub fn part<const OFFSET: usize, P: Pod>(whole: impl Pod) -> P {
+    assert!(OFFSET.is_multiple_of(4) && OFFSET + size_of::<P>() <= size_of_val(&whole));
+    // SAFETY: checked above.
+    unsafe { load((&raw const whole).cast(), OFFSET) }
+}
+
+/// `whole`, with `part` at `offset`.
+#[inline]
+pub fn with_part<const OFFSET: usize, W: Pod>(mut whole: W, part: impl Pod) -> W {
+    assert!(OFFSET.is_multiple_of(4) && OFFSET + size_of_val(&part) <= size_of::<W>());
+    // SAFETY: checked above.
+    unsafe { store((&raw mut whole).cast(), OFFSET, part) };
+    whole
+}
