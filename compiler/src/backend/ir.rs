@@ -186,8 +186,8 @@ impl Inst {
         self.args.len() - self.window.as_ref().map_or(0, |window| window.offsets.len())
     }
 
-    /// Whether its window must be the frame's outgoing area, which it then overwrites.
-    pub fn needs_outgoing(&self) -> bool {
+    /// Whether its window's values must be brought together, instead of being read where they are.
+    pub fn gathers(&self) -> bool {
         self.window.as_ref().is_some_and(|window| {
             self.effect == Effect::Anything || !matches!(window.offsets[..], [] | [0])
         })

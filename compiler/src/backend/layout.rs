@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use crate::hir::{ItemId, Kind, Program, Type};
 
 /// A struct with more leaves than this stays whole, so that copying it is one instruction.
-const MOST_LEAVES: usize = 12;
+const MOST_LEAVES: usize = 20;
 
 pub fn type_kind(ty: Type) -> TypeKind {
     match ty.kind() {

@@ -169,7 +169,8 @@ impl Emitter<'_> {
     }
 
     /// Puts an instruction's last arguments side by side, and gives where they begin.
-    fn window(&mut self, inst: &Inst) -> u32 {
+    fn window(&mut self, user: Value) -> u32 {
+        let inst = &self.func[user];
         let Some(window) = &inst.window else { return 0 };
         let args =
             || inst.args[inst.plain_args()..].iter().copied().zip(window.offsets.iter().copied());
@@ -179,8 +180,9 @@ impl Emitter<'_> {
         // They may lie so already, as the fields of a struct that a call gave do.
         let found =
             starts.next().unwrap_or(Some(0)).filter(|&first| starts.all(|s| s == Some(first)));
-        let start =
-            found.filter(|_| inst.effect != Effect::Anything).unwrap_or(self.frame.outgoing);
+        let start = found
+            .filter(|_| inst.effect != Effect::Anything)
+            .unwrap_or(self.frame.windows[user.index()]);
         args().for_each(|(arg, offset)| self.put(start + offset, arg, inst.at));
         self.extent = self.extent.max(start + window.bytes);
         start
@@ -190,7 +192,7 @@ impl Emitter<'_> {
     fn instruction(&mut self, value: Value, layouts: &mut Layouts) -> Machine {
         let (func, inst) = (self.func, &self.func[value]);
         let op = inst.opcode().expect("it is a VM instruction");
-        let (start, plain) = (self.window(inst), &inst.args[..inst.plain_args()]);
+        let (start, plain) = (self.window(value), &inst.args[..inst.plain_args()]);
         let mut safepoint = None;
         if is_safepoint(inst) {
             safepoint = Some(self.passed);

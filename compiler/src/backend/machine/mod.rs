@@ -5,6 +5,7 @@ mod banks;
 mod emit;
 mod fields;
 mod fuse;
+mod groups;
 mod liveness;
 mod moves;
 mod order;

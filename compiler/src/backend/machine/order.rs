@@ -230,7 +230,13 @@ impl Row<'_> {
         // A sequence can be fused through a jump that is not taken, so the likelier way should go on.
         let is_rare = matches!(to_first.instr.op, Op::JumpEq | Op::JumpEqI)
             || self.nodes[first].code.iter().any(|machine| machine.safepoint.is_some());
-        let skips = is_rare && !is_copy && self.is_copyable(second) && !self.is_copyable(first);
+        let enters_loop = self.headers[first]
+            || matches!(self.nodes[first].exit, Exit::Goto(next) if self.headers[next]);
+        let skips = is_rare
+            && !enters_loop
+            && !is_copy
+            && self.is_copyable(second)
+            && !self.is_copyable(first);
         let (jump, taken, other) =
             if skips { (to_first, first, second) } else { (to_second, second, first) };
         if yes != no {

@@ -1,13 +1,16 @@
 //! Register allocation. A frame has room for any number of values, so nothing is ever spilled: the
 //! aim is to need no moves, and after that to keep the frame small.
+//!
+//! A call's arguments go in the outgoing area, at the top of the frame. Any other instruction that
+//! reads values side by side gets a row of its own, where they can stay for as long as they live.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use aego_vm::isa::Op;
-use smallvec::SmallVec;
 
+use super::groups::Groups;
 use super::liveness::{Liveness, crossed};
 use crate::backend::analysis::Loops;
 use crate::backend::ir::{Code, Effect, Func, Value};
@@ -15,9 +18,8 @@ use crate::backend::ir::{Code, Effect, Func, Value};
 pub struct Frame {
     /// By value. For a view or place, its operand.
     registers: Vec<u32>,
-    /// Where the outgoing area begins, above every other register.
-    pub outgoing: u32,
-    /// Where it ends.
+    /// By instruction, where its window begins.
+    pub windows: Vec<u32>,
     pub end: u32,
 }
 
@@ -25,82 +27,6 @@ impl Frame {
     pub fn register(&self, func: &Func, value: Value) -> u32 {
         let (base, offset) = func.base(value);
         self.registers[base.index()] + offset
-    }
-}
-
-/// Values that share a register, because one is moved to another and they are never live at once.
-struct Groups {
-    leaders: Vec<Value>,
-    /// Of each leader that has been joined with another value; otherwise empty.
-    ranges: Vec<Vec<Range<u32>>>,
-}
-
-impl Groups {
-    fn leader(&mut self, mut value: Value) -> Value {
-        while self.leaders[value.index()] != value {
-            let above = self.leaders[self.leaders[value.index()].index()];
-            self.leaders[value.index()] = above;
-            value = above;
-        }
-        value
-    }
-
-    fn ranges<'a>(&'a self, live: &'a Liveness, leader: Value) -> &'a [Range<u32>] {
-        match &self.ranges[leader.index()][..] {
-            [] => live.ranges(leader),
-            joined => joined,
-        }
-    }
-
-    fn join(&mut self, live: &Liveness, a: Value, b: Value) {
-        let mut pair = [self.leader(a), self.leader(b)];
-        pair.sort_by_key(|&leader| self.ranges(live, leader).len());
-        let [small, large] = pair.map(|leader| self.ranges(live, leader));
-        let overlaps = |range: &Range<u32>| {
-            let next = large.partition_point(|other| other.end <= range.start);
-            large.get(next).is_some_and(|other| other.start < range.end)
-        };
-        if small.is_empty() || small.iter().any(overlaps) {
-            return;
-        }
-        let small = SmallVec::<[_; 4]>::from(small);
-        let mut all = std::mem::take(&mut self.ranges[pair[1].index()]);
-        if all.is_empty() {
-            all.extend_from_slice(live.ranges(pair[1]));
-        }
-        for range in small {
-            let next = all.partition_point(|other| other.end < range.start);
-            match all.get_mut(next).filter(|other| other.end == range.start) {
-                Some(before) => before.end = range.end,
-                None => all.insert(next, range),
-            }
-        }
-        (self.ranges[pair[0].index()], self.ranges[pair[1].index()]) = (Vec::new(), all);
-        self.leaders[pair[0].index()] = pair[1];
-    }
-
-    /// Joins the two ends of as many moves as it can, those in the deepest loops first.
-    fn find(func: &Func, loops: &Loops, live: &Liveness) -> Groups {
-        let count = func.insts.len();
-        let leaders = (0..count as u32).map(Value).collect();
-        let (mut groups, mut moves) =
-            (Groups { leaders, ranges: vec![Vec::new(); count] }, Vec::new());
-        for (block, value) in func.values() {
-            let args = &func[value].args;
-            match func[value].code {
-                Code::Phi => {
-                    moves.extend(func.blocks[block].preds().zip(args).map(|(pred, &arg)| {
-                        (Reverse(loops.depth(pred)), u8::from(pred < block), value, arg)
-                    }))
-                }
-                Code::Insert => moves.push((Reverse(loops.depth(block)), 0, value, args[0])),
-                Code::Copy => moves.push((Reverse(loops.depth(block)), 2, value, args[0])),
-                _ => {}
-            }
-        }
-        moves.sort_by_key(|&(depth, rank, ..)| (depth, rank));
-        moves.into_iter().for_each(|(_, _, to, from)| groups.join(live, to, from));
-        groups
     }
 }
 
@@ -142,13 +68,56 @@ impl Pool {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Home {
     Param(u32),
     /// Lives across a yield, so it goes low in the frame.
     Saved,
     Anywhere,
-    Outgoing(u32),
+    /// At an offset in an instruction's window.
+    Window(Value, u32),
+}
+
+/// Decides where each group lives.
+struct Planner<'a> {
+    func: &'a Func,
+    live: &'a Liveness,
+    groups: Groups,
+    /// By leader.
+    homes: Vec<Home>,
+}
+
+impl Planner<'_> {
+    /// Puts in an instruction's window the arguments that are free to go there and that `fit`.
+    fn fill_window(&mut self, user: Value, mut fit: impl FnMut(Range<u32>, u32) -> bool) {
+        let inst = &self.func[user];
+        let offsets = inst.window.iter().flat_map(|window| &window.offsets);
+        for (&arg, &offset) in inst.args[inst.plain_args()..].iter().zip(offsets) {
+            let leader = self.groups.leader(arg);
+            if !self.live.ranges(arg).is_empty()
+                && self.homes[leader.index()] == Home::Anywhere
+                && fit(self.groups.hull(self.live, leader), offset)
+            {
+                self.homes[leader.index()] = Home::Window(user, offset);
+            }
+        }
+    }
+
+    /// `calls` are all the instructions that overwrite the outgoing area, in order.
+    fn fill_outgoing(&mut self, calls: &[Value]) {
+        let (func, positions) = (self.func, &self.live.positions);
+        for (index, &call) in calls.iter().enumerate() {
+            self.fill_window(call, |range, offset| {
+                let is_after = |before: &Value| {
+                    // A call's result may lie at the start of its window, but no higher.
+                    let may_write = offset == 0 && !func[*before].is(Op::Start);
+                    range.start > positions[before.index()] + u32::from(!may_write)
+                };
+                calls[..index].last().is_none_or(is_after)
+                    && range.end == positions[call.index()] + 1
+            });
+        }
+    }
 }
 
 /// `registers` holds the operands of views and places. `None` if the frame is too large.
@@ -158,71 +127,78 @@ pub fn assign(
     live: &Liveness,
     mut registers: Vec<u32>,
 ) -> Option<Frame> {
-    let mut groups = Groups::find(func, loops, live);
-    let hull = |groups: &Groups, leader| {
-        let ranges = groups.ranges(live, leader);
-        ranges[0].start..ranges[ranges.len() - 1].end
-    };
-    let mut homes = vec![Home::Anywhere; func.insts.len()];
-    // The last instruction that overwrote the outgoing area.
-    let (mut barrier, mut yields, mut outgoing_bytes) = (None::<Value>, Vec::new(), 0);
-    for (_, value) in func.values() {
-        let (inst, position) = (&func[value], live.positions[value.index()]);
+    let (groups, homes) = (Groups::find(func, loops, live), vec![Home::Anywhere; func.insts.len()]);
+    let mut planner = Planner { func, live, groups, homes };
+    let (mut calls, mut rows, mut yields) = (Vec::new(), Vec::new(), Vec::new());
+    for (block, value) in func.values() {
+        let inst = &func[value];
         if inst.code == Code::Param {
-            homes[groups.leader(value).index()] = Home::Param(inst.imm[0] as u32);
-        } else if inst.is_yield() {
-            yields.push(position);
-            barrier = Some(value);
-        } else if let Some(window) = inst.window.as_ref().filter(|_| inst.needs_outgoing()) {
-            outgoing_bytes = window.bytes.max(outgoing_bytes);
-            for (&arg, &offset) in inst.args[inst.plain_args()..].iter().zip(&window.offsets) {
-                let leader = groups.leader(arg);
-                if live.ranges(arg).is_empty() || homes[leader.index()] != Home::Anywhere {
-                    continue;
-                }
-                let range = hull(&groups, leader);
-                let is_safe = barrier.is_none_or(|before| {
-                    // A call's result may lie at the start of its window, but no higher.
-                    let may_write = func[before].effect != Effect::Anything
-                        || offset == 0 && !func[before].is(Op::Start);
-                    range.start > live.positions[before.index()] + u32::from(!may_write)
-                });
-                if is_safe && range.start > 0 && range.end == position + 1 {
-                    homes[leader.index()] = Home::Outgoing(offset);
-                }
-            }
-            barrier = Some(value);
+            planner.homes[planner.groups.leader(value).index()] = Home::Param(inst.imm[0] as u32);
+        } else if inst.effect == Effect::Anything {
+            calls.push(value);
+            yields.extend(inst.is_yield().then_some(live.positions[value.index()]));
+        } else if inst.gathers() {
+            rows.push((Reverse(loops.depth(block)), value));
         }
     }
+    let leaders: Vec<_> =
+        live.values.iter().copied().filter(|&v| planner.groups.leader(v) == v).collect();
+    for &leader in leaders.iter().filter(|_| !yields.is_empty()) {
+        let ranges = planner.groups.ranges(live, leader);
+        let home = &mut planner.homes[leader.index()];
+        if *home == Home::Anywhere && ranges.iter().any(|range| !crossed(&yields, range).is_empty())
+        {
+            *home = Home::Saved;
+        }
+    }
+    planner.fill_outgoing(&calls);
 
-    let leaders = live.values.iter().filter(|&&value| groups.leaders[value.index()] == value);
-    let mut leaders: Vec<_> = leaders.map(|&leader| (hull(&groups, leader), leader)).collect();
-    for &(_, leader) in leaders.iter().filter(|_| !yields.is_empty()) {
-        let sleeps = groups.ranges(live, leader).iter().any(|r| !crossed(&yields, r).is_empty());
-        if sleeps && homes[leader.index()] == Home::Anywhere {
-            homes[leader.index()] = Home::Saved;
-        }
+    // What needs room: its home, when, how much, and whose register or window it becomes.
+    let mut requests = Vec::with_capacity(leaders.len() + rows.len());
+    let bytes = |value: Value| func[value].window.as_ref().map_or(0, |window| window.bytes);
+    rows.sort_by_key(|&(depth, _)| depth);
+    for (_, row) in rows {
+        let position = live.positions[row.index()];
+        let mut whole = position - 1..position + 1;
+        planner.fill_window(row, |range, _| {
+            whole = whole.start.min(range.start)..whole.end.max(range.end);
+            true
+        });
+        requests.push((Home::Window(row, 0), whole, bytes(row), row));
     }
-    leaders.sort_by_key(|(range, leader)| match homes[leader.index()] {
-        Home::Param(_) => (Home::Param(0), 0),
-        home => (home, range.start),
-    });
+    let Planner { mut groups, homes, .. } = planner;
+    let loose = leaders.iter().filter(|leader| !matches!(homes[leader.index()], Home::Window(..)));
+    requests.extend(
+        loose.map(|&each| (homes[each.index()], groups.hull(live, each), func[each].size, each)),
+    );
+    let is_low = |home| matches!(home, Home::Param(_) | Home::Saved);
+    requests.sort_by_key(|(home, range, ..)| (!is_low(*home), range.start));
+
     let (mut pool, mut above_saved) = (Pool::default(), yields.is_empty());
-    for (range, leader) in leaders {
-        let home = homes[leader.index()];
-        if home == Home::Anywhere && !std::mem::replace(&mut above_saved, true) {
+    let mut windows = vec![0; func.insts.len()];
+    for (home, range, size, value) in requests {
+        if !is_low(home) && !std::mem::replace(&mut above_saved, true) {
             pool = Pool { top: pool.top, ..Pool::default() };
         }
-        registers[leader.index()] = match home {
-            Home::Param(offset) => pool.take(&range, func[leader].size, Some(offset)),
-            Home::Outgoing(offset) => pool.top.next_multiple_of(8) + offset,
-            _ => pool.take(&range, func[leader].size, None),
-        };
+        match home {
+            Home::Param(offset) => registers[value.index()] = pool.take(&range, size, Some(offset)),
+            Home::Window(..) => windows[value.index()] = pool.take(&range, size, None),
+            _ => registers[value.index()] = pool.take(&range, size, None),
+        }
         u16::try_from(pool.top).ok()?;
     }
-    for &value in &live.values {
-        registers[value.index()] = registers[groups.leader(value).index()];
-    }
     let outgoing = pool.top.next_multiple_of(8);
-    Some(Frame { registers, outgoing, end: (outgoing + outgoing_bytes).next_multiple_of(8) })
+    calls.iter().for_each(|call| windows[call.index()] = outgoing);
+    for &value in &live.values {
+        let leader = groups.leader(value).index();
+        registers[value.index()] = match homes[leader] {
+            Home::Window(user, offset) => windows[user.index()] + offset,
+            _ => registers[leader],
+        };
+    }
+    Some(Frame {
+        registers,
+        windows,
+        end: outgoing + calls.into_iter().map(bytes).max().unwrap_or(0),
+    })
 }

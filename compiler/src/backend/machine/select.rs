@@ -3,8 +3,8 @@
 use aego_vm::isa::Op;
 use hashbrown::HashMap;
 
-use crate::backend::analysis::Loops;
-use crate::backend::ir::{BlockId, Code, Func, Inst, Value};
+use crate::backend::analysis::{Dominators, Loop, Loops};
+use crate::backend::ir::{BlockId, Code, Effect, Func, Inst, Value};
 use crate::backend::optimise::MOST_PER_LOOP;
 use crate::backend::optimise::fold::is_small;
 
@@ -71,43 +71,57 @@ fn compare_and_jump(func: &Func, test: &Inst) -> Option<(Op, [Value; 2], Option<
 
 /// Gives a register to each constant that is not just moved somewhere, outside loops if it can.
 pub fn constants(func: &mut Func, loops: &Loops) {
+    let dominators = (!loops.all.is_empty()).then(|| Dominators::find(func));
     let mut made = HashMap::<(BlockId, Value), Value>::new();
     let mut hoisted = vec![0; func.blocks.len()];
     for block in 0..func.blocks.len() {
-        let outermost = loops.around(block).take_while(|each| !each.yields).last();
+        let around = || loops.around(block).take_while(|each| !each.yields);
+        let in_every_pass =
+            |each: &&Loop| dominators.as_ref().is_some_and(|all| all.dominates(block, each.latch));
+        // A constant in a window saves just one move, so it leaves only the loops that always need it.
+        let [outside, outside_window] =
+            [around().last(), around().take_while(in_every_pass).last()]
+                .map(|each| Some(each?.preheader));
         let old = std::mem::take(&mut func.blocks[block].insts);
         let mut insts = Vec::with_capacity(old.len() + 2);
         // The constants that were loaded last in this block.
         let mut recent = Vec::<(Value, Value)>::new();
         for user in old {
             let inst = &func[user];
-            let in_registers = match inst.code {
-                Code::Copy | Code::Insert => 0,
-                _ if inst.needs_outgoing() => inst.plain_args(),
-                _ => inst.args.len(),
+            let (plain, wanted) = match inst.code {
+                Code::Copy | Code::Insert => (0, 0),
+                _ if !inst.gathers() => (inst.args.len(), inst.args.len()),
+                _ if inst.effect == Effect::Anything => (inst.plain_args(), inst.plain_args()),
+                _ => (inst.plain_args(), inst.args.len()),
             };
-            for index in 0..in_registers {
-                let (constant, at) = (func[user].args[index], func[user].at);
+            for index in 0..wanted {
+                let (constant, at, is_plain) =
+                    (func[user].args[index], func[user].at, index < plain);
                 if !func[constant].is_constant() {
                     continue;
                 }
-                let outside = outermost.map(|each| each.preheader);
-                func[user].args[index] = match outside.filter(|&b| hoisted[b] < MOST_PER_LOOP) {
-                    Some(outside) => *made.entry((outside, constant)).or_insert_with(|| {
-                        let copy = func.copy_of(constant, func[func.blocks[outside].end()].at);
-                        func.blocks[outside].append(copy);
-                        hoisted[outside] += 1;
+                let outside = if is_plain { outside } else { outside_window };
+                let outside = outside.filter(|&block| hoisted[block] < MOST_PER_LOOP);
+                let mut hoist = |outside: BlockId| {
+                    let copy = func.copy_of(constant, func[func.blocks[outside].end()].at);
+                    func.blocks[outside].append(copy);
+                    hoisted[outside] += 1;
+                    copy
+                };
+                let earlier = recent.iter().rev().take(16).find(|pair| pair.0 == constant);
+                func[user].args[index] = match (outside, is_plain, earlier) {
+                    (Some(outside), true, _) => {
+                        *made.entry((outside, constant)).or_insert_with(|| hoist(outside))
+                    }
+                    (Some(outside), false, _) => hoist(outside),
+                    (None, false, _) => constant,
+                    (None, true, Some(&(_, copy))) => copy,
+                    (None, true, None) => {
+                        let copy = func.copy_of(constant, at);
+                        insts.push(copy);
+                        recent.push((constant, copy));
                         copy
-                    }),
-                    None => match recent.iter().rev().take(16).find(|pair| pair.0 == constant) {
-                        Some(&(_, copy)) => copy,
-                        None => {
-                            let copy = func.copy_of(constant, at);
-                            insts.push(copy);
-                            recent.push((constant, copy));
-                            copy
-                        }
-                    },
+                    }
                 };
             }
             if func[user].is_yield() {

@@ -85,15 +85,26 @@ pub fn remove_trivial_phis(func: &mut Func) {
     }
 }
 
-/// Drops the copies that lowering made for the sake of a phi, where no phi came of it.
+/// Drops the copies that lowering made for the sake of a phi or of a struct that changes in place,
+/// where there is none.
 pub fn propagate_copies(func: &mut Func) {
     let (merged, mut any) = (func.merged(), false);
+    let mut changes = merged.clone();
+    for (_, value) in
+        func.values().filter(|&(_, v)| matches!(func[v].code, Code::Insert | Code::Copy))
+    {
+        changes[func[value].args[0].index()] = true;
+    }
+    let is_in_changing_struct = |func: &Func, value: Value| {
+        let whole = func.base(value).0;
+        whole != value && is_record(func[whole].ty) && changes[whole.index()]
+    };
     for id in 0..func.blocks.len() {
         let mut insts = std::mem::take(&mut func.blocks[id].insts);
         insts.retain(|&value| {
             let needless = func[value].code == Code::Copy
                 && !merged[value.index()]
-                && !is_record(func[func.base(func[value].args[0]).0].ty);
+                && !is_in_changing_struct(func, func[value].args[0]);
             if needless {
                 func.replace(value, func[value].args[0]);
                 any = true;

@@ -1,6 +1,7 @@
 //! Passes over the IR. None changes what a program prints or where it faults.
 
 mod budget;
+mod carry;
 mod choose;
 mod clean;
 pub mod fold;
@@ -32,6 +33,7 @@ pub fn run(func: &mut Func, optimise: bool) -> Loops {
         if hoist::hoist(func, &loops) {
             loops = share(func, loops);
         }
+        carry::carry_loads(func);
     }
     remove_dead(func);
     loops
