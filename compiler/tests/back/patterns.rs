@@ -65,6 +65,30 @@ fn an_inlined_condition_is_only_jumps() {
 }
 
 #[test]
+fn a_bool_that_is_only_tested_is_never_made() {
+    expect(
+        "func f(a int, b int) int { ok := a > 0 && b > 0; if ok { return a }; return b }",
+        "JumpLtI JumpLtI Return8 Return8",
+    );
+}
+
+#[test]
+fn an_element_that_a_loops_test_read_is_not_read_again() {
+    expect(
+        "func f(xs []int, i int) int { sum := 0; for xs[i] > 0 { sum += xs[i]; i++ }; return sum }",
+        "ConstInt View LoadElem8 JumpLtI Add AddI LoadElem8 LoopGtI Return8",
+    );
+}
+
+#[test]
+fn constant_parts_of_a_string_are_loaded_before_the_loop() {
+    expect(
+        "func f(n int) string { s := \"\"; for i := 0; i < n; i++ { s += string(i) + \",\" }; return s }",
+        "ConstInt ConstInt JumpLtI Const8 Concat StepLt Return8",
+    );
+}
+
+#[test]
 fn fields_are_updated_in_place_and_loaded_once() {
     expect(
         "script S { var hits int; var timer float; var speed float

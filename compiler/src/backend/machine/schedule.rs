@@ -10,13 +10,17 @@ use crate::backend::optimise::fold::commutes;
 const MOST_WAITING: usize = 24;
 
 pub fn schedule(func: &mut Func) {
-    let (uses, homes) = (func.use_counts(), func.homes());
-    let (mut local_uses, mut phi_uses) = (vec![0; uses.len()], vec![0; uses.len()]);
+    let homes = func.homes();
+    // An instruction that takes a value twice counts once.
+    let [mut uses, mut local_uses, mut phi_uses] = [(); 3].map(|()| vec![0; homes.len()]);
     for (block, user) in func.values() {
-        for arg in &func[user].args {
-            match func[user].code {
-                Code::Phi => phi_uses[arg.index()] += 1,
-                _ => local_uses[arg.index()] += u32::from(homes[arg.index()] as usize == block),
+        let (args, is_phi) = (&func[user].args, func[user].code == Code::Phi);
+        for (index, arg) in args.iter().enumerate() {
+            if is_phi || index == 0 || args[index - 1] != *arg {
+                uses[arg.index()] += 1;
+                phi_uses[arg.index()] += u32::from(is_phi);
+                local_uses[arg.index()] +=
+                    u32::from(!is_phi && homes[arg.index()] as usize == block);
             }
         }
     }

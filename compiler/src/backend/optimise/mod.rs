@@ -7,6 +7,7 @@ mod clean;
 pub mod fold;
 mod hoist;
 mod number;
+mod thread;
 
 pub use self::clean::remove_dead;
 pub use self::hoist::{MOST_PER_LOOP, worth_peeling};
@@ -21,9 +22,9 @@ pub fn run(func: &mut Func, optimise: bool) -> Loops {
     if optimise {
         remove_dead(func);
         clean::propagate_copies(func);
-        // A second round finds a bound around a bound.
-        for _ in 0..2 {
-            if !choose::bound_without_branches(func, &loops) {
+        // A later round finds a bound around a bound.
+        for _ in 0..3 {
+            if !(choose::bound_without_branches(func, &loops) || thread::thread_jumps(func)) {
                 break;
             }
             clean::clean(func);
