@@ -271,7 +271,12 @@ impl Reader {
                 Subject::Function(put(here(parts.functions)?, function(types)?))
             }
             (ImportKind::Method, [receiver, rest @ ..]) if receiver.kind == TypeKind::Table => {
-                Subject::TableMethod(put(here(parts.table_methods)?, function(rest)?))
+                let mut method = function(rest)?;
+                // The host gives a row's key, and scripts get a copy of the row.
+                if result == Ty::named(TypeKind::Asset, receiver.name) {
+                    method.result = Some(HostType::Data(receiver.name.to_owned()));
+                }
+                Subject::TableMethod(put(here(parts.table_methods)?, method))
             }
             (ImportKind::Method, [_, rest @ ..]) => {
                 Subject::Function(put(here(parts.functions)?, function(rest)?))

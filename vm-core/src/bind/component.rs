@@ -7,6 +7,7 @@ use super::{
     ArgList, AssetKind, AssetRef, Component, ComponentRef, HostSignal, Item, Keyed, NodeRef,
     Outcome, PartFn, Put, PutList, Registry, Scope, ScopeKind, TableRef, Value,
 };
+use crate::Runtime;
 use crate::bundle::ImportKind;
 use crate::fault::Fail;
 
@@ -86,6 +87,28 @@ impl<H, K: Keyed, T, Find: Copy + Fn(&mut H, u64) -> Option<&mut T>>
         self
     }
 
+    /// A string that scripts can only read: `|label| &label.text`.
+    #[inline(always)]
+    pub fn text(&mut self, name: &str, get: impl Copy + Fn(&T) -> &str) -> &mut Self {
+        let find = self.find;
+        let read = move |host: &mut H, vm: &mut Runtime<H>, key: K| {
+            vm.new_text(get(find(host, key.key()).ok_or_else(gone)?))
+        };
+        self.scope.vm_func_as::<(K,), _, _>(ImportKind::Get, name, read);
+        self
+    }
+
+    /// A list of which scripts read a copy: `|path| &path.points`.
+    #[inline(always)]
+    pub fn list<V: Value>(&mut self, name: &str, get: impl Copy + Fn(&T) -> &[V]) -> &mut Self {
+        let find = self.find;
+        let read = move |host: &mut H, vm: &mut Runtime<H>, key: K| {
+            vm.new_slice(get(find(host, key.key()).ok_or_else(gone)?))
+        };
+        self.scope.vm_func_as::<(K,), _, _>(ImportKind::Get, name, read);
+        self
+    }
+
     #[inline(always)]
     pub fn doc(&mut self, text: &str) -> &mut Self {
         self.scope.doc(text);
@@ -124,6 +147,17 @@ impl<H, T: Component, Find: Copy + Fn(&mut H, u64) -> Option<&mut T>>
         self
     }
 
+    /// Lets scripts write a field that [`read_only`](Self::read_only) or [`text`](Self::text) declared,
+    /// through code that can convert or refuse: `|label: &mut Label, text: &str| …`.
+    #[inline(always)]
+    pub fn setter<A: ArgList, R: Outcome<Value = ()>, F: PartFn<ComponentRef<T>, T, A, R>>(
+        &mut self,
+        name: &str,
+        set: F,
+    ) -> &mut Self {
+        self.on_part(ImportKind::Set, name, set)
+    }
+
     /// A method that needs only the component: `|health: &mut Health, amount: i64| …`.
     #[inline(always)]
     pub fn method<A: ArgList, R: Outcome, F: PartFn<ComponentRef<T>, T, A, R>>(
@@ -131,8 +165,18 @@ impl<H, T: Component, Find: Copy + Fn(&mut H, u64) -> Option<&mut T>>
         name: &str,
         method: F,
     ) -> &mut Self {
+        self.on_part(ImportKind::Method, name, method)
+    }
+
+    #[inline(always)]
+    fn on_part<A: ArgList, R: Outcome, F: PartFn<ComponentRef<T>, T, A, R>>(
+        &mut self,
+        kind: ImportKind,
+        name: &str,
+        method: F,
+    ) -> &mut Self {
         let find = self.find;
-        self.scope.on_host::<A, R::Value>(ImportKind::Method, name, move |host, args| {
+        self.scope.on_host::<A, R::Value>(kind, name, move |host, args| {
             method.call(find(host, F::key(&args).0).ok_or_else(gone)?, args).into_result()
         });
         self

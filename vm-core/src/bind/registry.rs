@@ -19,7 +19,8 @@ pub type Bindings<'a, H> = &'a dyn Fn(&mut Registry<'_, H>);
 /// A method that the host calls by name on the scripts that declare it, with the arguments `A`.
 pub struct Event<A> {
     pub name: &'static str,
-    args: PhantomData<fn(A)>,
+    /// Covariant, so that an event declared with `&str` takes a string of any lifetime.
+    args: PhantomData<fn() -> A>,
 }
 
 impl<A: PutList> Event<A> {

@@ -1,0 +1,10 @@
+//! The binding API, used as an engine would use it.
+
+mod components;
+mod data;
+mod functions;
+mod game;
+mod handles;
+mod instances;
+mod manifests;
+mod rig;
