@@ -7,13 +7,7 @@ use std::rc::Rc;
 
 use aego_vm::{Code, Fault};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
-    Debug,
-    Info,
-    Warn,
-    Error,
-}
+pub use aego_vm::world::Level;
 
 use crate::{Error, Result};
 

@@ -30,15 +30,16 @@ mod watch;
 #[cfg(feature = "compiler")]
 pub use aego_compiler as compiler;
 pub use aego_vm as vm;
+pub use aego_vm::world::FRAME_SECONDS;
 #[cfg(feature = "compiler")]
 pub use compile::{Compiled, Compiler, Problem};
 pub use console::Console;
 pub use engine::{Engine, Setup};
 pub use error::{Error, Result};
 pub use options::RunOptions;
-pub use session::{FRAME_SECONDS, Memory, Reserve, SANDBOX_FRAMES, Session, run};
+pub use session::{Memory, Reserve, SANDBOX_FRAMES, Session, run};
 #[cfg(feature = "compiler")]
 pub use sources::{PROJECT_FILE, Sources};
-pub use standard::Standard;
+pub use standard::{Game, Native, Standard};
 #[cfg(feature = "compiler")]
 pub use watch::{Update, Watcher};

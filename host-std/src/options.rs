@@ -1,12 +1,11 @@
 use std::path::PathBuf;
 
 use aego_vm::native::Native;
+use aego_vm::world::WorldCapacities;
 use aego_vm::{Capacities, Dispatcher, Settings};
 
 use crate::{Error, Result};
 
-const DEFAULT: Capacities = Capacities::DESKTOP;
-const CAPACITIES: &str = "Capacities";
 const ADVANCED: &str = "Checking the VM";
 
 /// How to run a bundle: the flags of `aego run`.
@@ -41,30 +40,10 @@ pub struct RunOptions {
     #[arg(long, hide = true)]
     pub headless: bool,
 
-    /// Nodes at once
-    #[arg(long, value_name = "N", help_heading = CAPACITIES, default_value_t = DEFAULT.instances, value_parser = amount)]
-    pub nodes: u32,
-    /// Script instances at once
-    #[arg(long, value_name = "N", help_heading = CAPACITIES, default_value_t = DEFAULT.instances, value_parser = amount)]
-    pub instances: u32,
-    /// Coroutines at once
-    #[arg(long, value_name = "N", help_heading = CAPACITIES, default_value_t = DEFAULT.coroutines, value_parser = amount)]
-    pub coroutines: u32,
-    /// Signal connections at once
-    #[arg(long, value_name = "N", help_heading = CAPACITIES, default_value_t = DEFAULT.connections, value_parser = amount)]
-    pub connections: u32,
-    /// For strings, slices, fields and sleeping coroutines; 64K and 8M work too
-    #[arg(long, value_name = "BYTES", help_heading = CAPACITIES, default_value_t = DEFAULT.heap, value_parser = amount)]
-    pub heap: u32,
-    /// Things on the heap at once
-    #[arg(long, value_name = "N", help_heading = CAPACITIES, default_value_t = DEFAULT.objects, value_parser = amount)]
-    pub objects: u32,
-    /// For the registers of the calls in progress
-    #[arg(long, value_name = "BYTES", help_heading = CAPACITIES, default_value_t = DEFAULT.stack, value_parser = amount)]
-    pub stack: u32,
-    /// Calls in progress
-    #[arg(long, value_name = "N", help_heading = CAPACITIES, default_value_t = DEFAULT.depth, value_parser = amount)]
-    pub depth: u32,
+    #[command(flatten)]
+    pub capacities: CapacityFlags,
+    #[command(flatten)]
+    pub world: WorldFlags,
 
     /// Interpret with the portable loop, not with tail calls
     #[arg(long, help_heading = ADVANCED, hide_short_help = true)]
@@ -77,6 +56,52 @@ pub struct RunOptions {
     #[arg(skip)]
     pub native: Option<&'static Native>,
 }
+
+/// A flag for each listed field of a struct of capacities, named as the fault AES6011 names it.
+macro_rules! capacity_flags {
+    ($flags:ident for $ty:ident { $($name:ident $help:literal)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::Args)]
+        pub struct $flags {
+            $(
+                #[doc = $help]
+                #[arg(long, value_name = "N", help_heading = "Capacities")]
+                #[arg(help = $help, default_value_t = $ty::DESKTOP.$name, value_parser = amount)]
+                pub $name: u32,
+            )*
+        }
+
+        impl $flags {
+            #[allow(clippy::needless_update, reason = "not every capacity needs a flag")]
+            fn get(self) -> $ty {
+                $ty { $($name: self.$name,)* ..$ty::DESKTOP }
+            }
+        }
+    };
+}
+
+capacity_flags!(CapacityFlags for Capacities {
+    instances "Script instances"
+    coroutines "Coroutines"
+    connections "Signal connections"
+    heap "Bytes for strings, slices, fields and sleeping coroutines; 64K and 8M work too"
+    objects "Things on the heap"
+    stack "Bytes for the registers of the calls in progress"
+    depth "Calls in progress"
+    imports "Bindings that reloaded code uses"
+});
+
+capacity_flags!(WorldFlags for WorldCapacities {
+    nodes "Nodes"
+    nodes_3d "Nodes that are 3D"
+    names "Different names of nodes, tags and input actions"
+    name_bytes "Bytes of those names"
+    tags "Tags on nodes"
+    sprites "SpriteRenderer components"
+    healths "Health components"
+    tweens "Tweens"
+    timers "Timers"
+    actions "Input actions, times players"
+});
 
 /// A number with an optional K, M or G, for powers of 1024.
 fn amount(text: &str) -> Result<u32, &'static str> {
@@ -107,8 +132,11 @@ impl RunOptions {
     }
 
     pub fn capacities(&self) -> Capacities {
-        let &Self { instances, coroutines, connections, heap, objects, stack, depth, .. } = self;
-        Capacities { instances, coroutines, connections, heap, objects, stack, depth, ..DEFAULT }
+        self.capacities.get()
+    }
+
+    pub fn world_capacities(&self) -> WorldCapacities {
+        self.world.get()
     }
 
     pub fn settings(&self) -> Settings {

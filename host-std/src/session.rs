@@ -2,14 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use aego_vm::bundle::{Bundle, Section};
+use aego_vm::bundle::Bundle;
+use aego_vm::world::{FRAME_SECONDS, is_sandbox};
 use aego_vm::{Generation, ReloadReport, ReloadWarning, Vm};
 
 use crate::console::Level;
 use crate::{Console, Engine, Error, Result, RunOptions, Setup};
-
-/// The length of a frame when frames are counted, and the pace of real time.
-pub const FRAME_SECONDS: f64 = 1.0 / 60.0;
 
 /// How many frames a lone file runs by default.
 pub const SANDBOX_FRAMES: u64 = 120;
@@ -114,8 +112,7 @@ impl<'m, E: Engine> Session<'m, E> {
 
     /// How many frames these options ask for. `None` is real time, the default for a project.
     pub fn frames_to_run(&self, options: &RunOptions) -> Option<u64> {
-        let is_sandbox = self.vm.bundle().section(Section::Assets).is_empty();
-        options.frames.or(is_sandbox.then_some(SANDBOX_FRAMES))
+        options.frames.or(is_sandbox(&self.vm.bundle()).then_some(SANDBOX_FRAMES))
     }
 }
 

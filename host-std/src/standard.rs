@@ -1,43 +1,146 @@
-//! The engine of the `aego` command.
+//! The engine of the `aego` command: the VM's world and standard library, and a game's own bindings.
 
-use aego_vm::{Fault, Host, NodeRef, Registry, Vm};
+use std::marker::PhantomData;
 
-use crate::console::Level;
+use aego_vm::world::{self, Level, LogHost, Start, World, WorldHost};
+use aego_vm::{Fault, Host, LiveState, NodeRef, Registry, Runtime, SignalArgs, StateVisitor, Vm};
+
 use crate::{Console, Engine, Result, RunOptions, Setup};
 
-pub struct Standard(Console);
+/// The standard engine, with the native bindings of `N`.
+pub struct Standard<N = ()>(PhantomData<N>);
 
-impl Host for Standard {
+/// The state and the bindings that a game adds to the standard engine.
+#[allow(unused_variables)]
+pub trait Native: Default + 'static {
+    fn bindings(registry: &mut Registry<'_, Game<'_, Self>>);
+
+    /// The place to deliver completions and send events.
+    fn before_frame<'m>(game: &mut Game<'m, Self>, vm: &mut Runtime<Game<'m, Self>>) {}
+
+    /// See [`WorldHost::physics`].
+    fn physics<'m>(game: &mut Game<'m, Self>, vm: &mut Runtime<Game<'m, Self>>, dt: f32) {}
+
+    /// See [`WorldHost::node_destroyed`].
+    fn node_destroyed<'m>(
+        game: &mut Game<'m, Self>,
+        vm: &mut Runtime<Game<'m, Self>>,
+        node: NodeRef,
+    ) {
+    }
+
+    /// See [`Host::signal`].
+    fn signal<'m>(
+        game: &mut Game<'m, Self>,
+        vm: &mut Runtime<Game<'m, Self>>,
+        handler: u32,
+        args: SignalArgs,
+    ) {
+    }
+
+    /// Shows the state that snapshots and the state hash should cover; see [`LiveState::visit`].
+    fn visit(&mut self, state: &mut StateVisitor<'_>) {}
+}
+
+impl Native for () {
+    fn bindings(_: &mut Registry<'_, Game<'_>>) {}
+}
+
+/// The host of the [`Standard`] engine.
+pub struct Game<'m, N = ()> {
+    pub world: World<'m>,
+    pub native: N,
+    pub console: Console,
+    threshold: Level,
+}
+
+impl<N> Game<'_, N> {
+    /// Such as `/Level/Tower`; empty for a node that is not alive.
+    pub fn path(&self, node: NodeRef) -> String {
+        let lineage = std::iter::successors(Some(node), |&node| Some(self.world.parent(node)));
+        let alive = Vec::from_iter(lineage.take_while(|&node| self.world.is_alive(node)));
+        alive.iter().rev().map(|&node| format!("/{}", self.world.name(node))).collect()
+    }
+}
+
+impl<N: Native> Host for Game<'_, N> {
     fn fault(&mut self, fault: &Fault<'_>) {
-        self.0.fault(fault, "");
+        self.console.fault(fault, &self.path(fault.node()));
+    }
+
+    fn signal(&mut self, vm: &mut Runtime<Self>, handler: u32, args: SignalArgs) {
+        N::signal(self, vm, handler, args);
     }
 
     fn reload_warning(&mut self, warning: aego_vm::ReloadWarning<'_>) {
-        self.0.log(Level::Warn, &warning.to_string());
+        self.console.log(Level::Warn, &warning.to_string());
     }
 }
 
-impl aego_vm::LiveState for Standard {
-    fn visit(&mut self, _: &mut aego_vm::StateVisitor<'_>) {}
-}
-
-impl Engine for Standard {
-    type Host<'m> = Self;
-
-    fn bindings(registry: &mut Registry<'_, Self>) {
-        let mut log = registry.module("aego/log");
-        log.func("Info", |host: &mut Self, text: &str| host.0.log(Level::Info, text));
-    }
-
-    fn host<'m>(setup: Setup<'m, '_>) -> Result<Self> {
-        Ok(Self(setup.console))
-    }
-
-    fn start<'m>(_: &mut Self, vm: &mut Vm<'m, Self>, options: &RunOptions) -> Result {
-        let scripts = vm.scripts().flat_map(|script| (0..options.copies).map(move |_| script));
-        for (node, script) in (1..).map(NodeRef).zip(scripts) {
-            vm.attach(node, script)?;
+impl<N> LogHost for Game<'_, N> {
+    fn log(&mut self, level: Level, message: &str) {
+        if level >= self.threshold {
+            self.console.log(level, message);
         }
-        Ok(())
+    }
+}
+
+impl<'m, N: Native> WorldHost<'m> for Game<'m, N> {
+    fn world(&mut self) -> &mut World<'m> {
+        &mut self.world
+    }
+
+    fn node_destroyed(&mut self, vm: &mut Runtime<Self>, node: NodeRef) {
+        N::node_destroyed(self, vm, node);
+    }
+
+    fn physics(&mut self, vm: &mut Runtime<Self>, dt: f32) {
+        N::physics(self, vm, dt);
+    }
+}
+
+impl<N: Native> LiveState for Game<'_, N> {
+    fn visit(&mut self, state: &mut StateVisitor<'_>) {
+        self.native.visit(state);
+    }
+}
+
+impl<N: Native> Engine for Standard<N> {
+    type Host<'m> = Game<'m, N>;
+
+    fn bindings(registry: &mut Registry<'_, Game<'_, N>>) {
+        world::bind(registry);
+        world::testing::bind(registry);
+        N::bindings(registry);
+    }
+
+    fn host<'m>(setup: Setup<'m, '_>) -> Result<Game<'m, N>> {
+        let Setup { memory, bundle, options, console } = setup;
+        let capacities = options.world_capacities();
+        let world = World::new(memory.lend(capacities.block_size())?, &capacities, options.seed)?;
+        let verbose = options.debug || world::is_sandbox(&bundle);
+        let threshold = if verbose { Level::Debug } else { Level::Info };
+        Ok(Game { world, native: N::default(), console, threshold })
+    }
+
+    fn start<'m>(
+        game: &mut Game<'m, N>,
+        vm: &mut Vm<'m, Game<'m, N>>,
+        options: &RunOptions,
+    ) -> Result {
+        Ok(world::start(
+            game,
+            vm,
+            Start { scene: options.scene.as_deref(), copies: options.copies },
+        )?)
+    }
+
+    fn frame<'m>(game: &mut Game<'m, N>, vm: &mut Vm<'m, Game<'m, N>>, seconds: f64) {
+        N::before_frame(game, vm);
+        world::frame(game, vm, seconds);
+    }
+
+    fn node_name(game: &Game<'_, N>, node: NodeRef) -> String {
+        game.path(node)
     }
 }

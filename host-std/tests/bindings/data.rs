@@ -13,8 +13,10 @@ fn rig(update: &str) -> Rig {
             func Update(dt float) {{\n{update}\n}}
         }}"
     ));
-    rig.game.stats =
-        vec![Stats { name: "ant", speed: 1.5, armour: 1 }, Stats { name: "ox", speed: 3.0, armour: 9 }];
+    rig.game.stats = vec![
+        Stats { name: "ant", speed: 1.5, armour: 1 },
+        Stats { name: "ox", speed: 3.0, armour: 9 },
+    ];
     rig
 }
 
@@ -26,11 +28,9 @@ fn give(rig: &mut Rig, name: &str, value: impl Put) {
 
 #[test]
 fn a_read_sees_the_current_record_and_a_copy_is_the_scripts_own() {
-    let mut rig = rig(
-        r#"copy := Mine.Copy()
+    let mut rig = rig(r#"copy := Mine.Copy()
         copy.Armour += 10
-        host.Say(string(Mine.Speed) + " " + string(Mine.Armour) + " " + string(copy.Armour))"#,
-    );
+        host.Say(string(Mine.Speed) + " " + string(Mine.Armour) + " " + string(copy.Armour))"#);
     give(&mut rig, "Mine", AssetRef::<Stats>::new(2));
     assert_eq!(rig.frame(), "3 9 19");
     rig.game.stats[1].speed = 4.5;
@@ -40,11 +40,9 @@ fn a_read_sees_the_current_record_and_a_copy_is_the_scripts_own() {
 
 #[test]
 fn a_table_gives_copies_of_its_rows() {
-    let mut rig = rig(
-        r#"var row data.Stats = All.Row("o" + "x")
+    let mut rig = rig(r#"var row data.Stats = All.Row("o" + "x")
         host.Say(string(All.Len()) + " " + string(All.Has("ant")) + " " + string(All.Has("bee")))
-        host.Say(string(row.Speed) + " " + string(All.Row("ant").Armour))"#,
-    );
+        host.Say(string(row.Speed) + " " + string(All.Row("ant").Armour))"#);
     give(&mut rig, "All", TableRef::<Stats>::new(1));
     assert_eq!(rig.frame(), "2 true false|3 1");
     rig.game.stats.pop();

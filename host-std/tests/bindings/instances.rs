@@ -34,7 +34,7 @@ fn attach_disable_enable_and_remove() {
 }
 
 const TURRET: &str = r#"
-enum Aim { Near, Far }
+enum Aim { Near; Far }
 func Twice(text string) string { return text + text }
 script Turret {
     @export(min=0, max=12.5, step=0.5, unit="m", display="Reach", tip="How far", category="Combat")
@@ -65,7 +65,10 @@ fn an_inspector_lists_fields_with_their_hints() {
     assert_eq!(Vec::from_iter(listed), expected);
     let (min, max, step) = (Some(0.0), Some(12.5), Some(0.5));
     let (unit, display, tip, category) = ("m", "Reach", "How far", "Combat");
-    assert_eq!(fields[0].hints(&bundle), FieldHints { min, max, step, unit, display, tip, category });
+    assert_eq!(
+        fields[0].hints(&bundle),
+        FieldHints { min, max, step, unit, display, tip, category }
+    );
     assert_eq!(Vec::from_iter(fields[1].choices(&bundle)), [("Near", 0), ("Far", 1)]);
     assert_eq!(rig.vm.field(script, "Style"), Some(fields[1]));
 }
@@ -103,9 +106,15 @@ fn the_host_calls_methods_and_functions() {
     assert_eq!(vm.call::<_, i64>(game, turret, ratio, (2,)), Ok(5));
     assert_eq!(game.faults, []);
 
-    assert_eq!(vm.call::<_, i64>(game, turret, ratio, (0,)).unwrap_err().code(), Code::DivideByZero);
+    assert_eq!(
+        vm.call::<_, i64>(game, turret, ratio, (0,)).unwrap_err().code(),
+        Code::DivideByZero
+    );
     assert_eq!((&*game.faults[0].script, &*game.faults[0].node), ("game.demo.Turret", "1"));
-    assert_eq!(vm.call::<_, i64>(game, turret, ratio, (2,)).unwrap_err().code(), Code::DeadReference);
+    assert_eq!(
+        vm.call::<_, i64>(game, turret, ratio, (2,)).unwrap_err().code(),
+        Code::DeadReference
+    );
 }
 
 #[test]

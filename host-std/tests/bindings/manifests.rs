@@ -16,8 +16,14 @@ fn a_manifest_survives_its_file() {
 #[test]
 fn docs_and_names_go_to_the_declaration_before() {
     let tank = &rig::manifest().components[0];
-    assert_eq!([&tank.doc, &tank.fields[0].doc, &tank.fields[1].doc], ["Holds fuel.", "In litres.", ""]);
-    assert_eq!([&tank.methods[0].params[0].name, &tank.signals[0].params[1].name], ["litres", "from"]);
+    assert_eq!(
+        [&tank.doc, &tank.fields[0].doc, &tank.fields[1].doc],
+        ["Holds fuel.", "In litres.", ""]
+    );
+    assert_eq!(
+        [&tank.methods[0].params[0].name, &tank.signals[0].params[1].name],
+        ["litres", "from"]
+    );
 }
 
 #[test]
@@ -34,7 +40,10 @@ fn a_bad_manifest_file_is_refused_at_its_place() {
         ("manifest version=7 {}", "m:1:10: manifest version 7 is unknown; the newest is 6"),
         ("manifest {\n shader {} }", "m:2:2: unknown block `shader`"),
         ("manifest { module {} }", "m:1:12: this block has no name"),
-        (r#"manifest { event "E" { params=["long"] } }"#, r#"m:1:24: bad value in `params=["long"]`"#),
+        (
+            r#"manifest { event "E" { params=["long"] } }"#,
+            r#"m:1:24: bad value in `params=["long"]`"#,
+        ),
         (r#"manifest { cmethod "M" comp="a.B" {} }"#, r#"m:1:24: bad value in `comp="a.B"`"#),
     ] {
         assert_eq!(manifest::parse("m", text.as_bytes()).unwrap_err().to_string(), message);
@@ -64,9 +73,16 @@ fn a_bundle_for_other_bindings_is_refused_by_name() {
         };
         rig::load(source, &changed).err().map(|fail| fail.message().to_owned())
     };
-    let differs = |name| Some(format!("binding {name} differs from the one that the bundle was built for"));
-    assert_eq!(refusal(|r| _ = r.module("test/host").pure("Add", |_: f32| ())), differs("test/host.Add"));
-    assert_eq!(refusal(|r| _ = r.module("test/host").constant("Lives", 4)), differs("test/host.Lives"));
+    let differs =
+        |name| Some(format!("binding {name} differs from the one that the bundle was built for"));
+    assert_eq!(
+        refusal(|r| _ = r.module("test/host").pure("Add", |_: f32| ())),
+        differs("test/host.Add")
+    );
+    assert_eq!(
+        refusal(|r| _ = r.module("test/host").constant("Lives", 4)),
+        differs("test/host.Lives")
+    );
     let no_longer_pure = |r: &mut Registry<'_, Game>| {
         r.nodes().vm_func("Id", |_: &mut Game, _: &mut Runtime<Game>, node: NodeRef| node.0);
     };

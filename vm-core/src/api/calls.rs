@@ -227,7 +227,11 @@ impl Machine {
         }
         let fields = self.instances.live.get(slot as usize).map_or(0, |live| live.fields);
         (self.regs.this, self.regs.budget) = (self.heap.arena.pointer(fields), self.budget);
-        self.run_function(code);
+        if self.total_left >= 0 {
+            self.run_function(code);
+        } else {
+            self.refuse_over_total();
+        }
         if self.entry_at(at).cursor == NONE { self.trap(Trap::Failed) } else { Ok(frame) }
     }
 }

@@ -308,6 +308,16 @@ impl Machine {
         }
     }
 
+    /// In place of a call from a binding. Each has a budget of its own, so they count toward the outer
+    /// call's total as handlers do.
+    #[cold]
+    pub(crate) fn refuse_over_total(&mut self) {
+        self.trap = Trap::TotalBudget;
+        if self.recover().is_ok() {
+            self.run();
+        }
+    }
+
     /// Whether native code may start a script now.
     pub(crate) fn may_enter(&mut self) -> Step {
         if self.unwind_to != NONE || self.nesting >= self.settings.nesting {

@@ -85,6 +85,7 @@ meanings! {
     pub fn called(c: &mut Cpu) -> Flow {
         #[inline(never)]
         fn pop_entry(m: &mut Machine) -> crate::machine::Step {
+            m.total_left -= m.budget + super::events::HANDLER_OVERHEAD - m.regs.budget;
             m.pop_entry()
         }
         c.outside(pop_entry).map_or(Flow::Trap, |()| Flow::Jumped)

@@ -12,7 +12,7 @@ use crate::signals::{SCRIPT_OWNER, SignalId};
 
 /// What a handler adds to its outer call's total besides what it spends, so that a storm of empty
 /// handlers ends as soon as an endless loop of that many budgets would.
-const HANDLER_OVERHEAD: i64 = 8;
+pub(super) const HANDLER_OVERHEAD: i64 = 8;
 
 impl Machine {
     /// The 8-aligned end and size of the arguments at `args`. They begin 8-aligned, unless forged.
