@@ -7,7 +7,6 @@ use crate::marks::Expected;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
-    pub diagnostics: Vec<Diagnostic>,
     pub stdout: String,
     pub faults: Vec<Fault>,
 }
@@ -40,7 +39,7 @@ impl Outcome {
     pub fn from_streams(stdout: &str, stderr: &str) -> Outcome {
         let code = |line: &str| line[line.find("AES6")? + 3..].get(..4)?.parse().ok();
         let faults = stderr.lines().filter_map(code).map(|code| Fault { code, stack: Vec::new() });
-        Outcome { diagnostics: Vec::new(), stdout: stdout.into(), faults: faults.collect() }
+        Outcome { stdout: stdout.into(), faults: faults.collect() }
     }
 }
 
@@ -61,13 +60,12 @@ impl Expected {
 }
 
 impl Case {
-    /// Judges diagnostics, output and faults. The error lists every difference.
-    pub fn judge(&self, outcome: &Outcome) -> Result<(), String> {
-        verdict(self.diagnostic_problems(&outcome.diagnostics))?;
-        self.judge_run(outcome)
+    /// The error lists every difference.
+    pub fn judge_diagnostics(&self, found: &[Diagnostic]) -> Result<(), String> {
+        verdict(self.diagnostic_problems(found))
     }
 
-    /// Judges output and faults alone, for a target that is handed a finished bundle.
+    /// Judges output and faults. The error lists every difference.
     pub fn judge_run(&self, outcome: &Outcome) -> Result<(), String> {
         verdict(self.fault_problems(&outcome.faults) + &self.output_problems(&outcome.stdout))
     }
@@ -167,7 +165,7 @@ mod tests {
         let case = Case::from_text("run", text).unwrap();
         let judge = |stdout: &str, code, stack| {
             let faults = vec![Fault { code, stack }];
-            case.judge(&Outcome { diagnostics: Vec::new(), stdout: stdout.into(), faults }).is_ok()
+            case.judge_run(&Outcome { stdout: stdout.into(), faults }).is_ok()
         };
         let printed = "a // error: b\n";
         assert!(judge(printed, 6006, vec![frame("f", 1), frame("S.g", 2)]));
@@ -193,8 +191,7 @@ mod tests {
                 column,
                 message: String::new(),
             };
-            let diagnostics = found.iter().map(diagnostic).collect();
-            case.judge(&Outcome { diagnostics, ..Outcome::default() }).is_ok()
+            case.judge_diagnostics(&Vec::from_iter(found.iter().map(diagnostic))).is_ok()
         };
         assert!(judge(&[(2001, 5)]) && judge(&[(2001, 5), (2031, 1)]));
         assert!(!judge(&[]) && !judge(&[(2001, 6)]) && !judge(&[(2001, 5), (2003, 1)]));

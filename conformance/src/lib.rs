@@ -3,6 +3,8 @@
 mod case;
 mod judge;
 mod marks;
+mod run;
 
 pub use case::{Case, Source, cases, cases_in, files_under};
 pub use judge::{Diagnostic, Fault, Frame, Outcome};
+pub use run::{Build, OPTIMISERS, execute, lone_workspace, run_modes};

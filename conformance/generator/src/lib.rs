@@ -2,6 +2,7 @@
 //!
 //! A program prints much of its state as it goes, ends well within its budget, and sometimes faults on purpose.
 
+mod compare;
 mod constants;
 mod expressions;
 mod program;
@@ -11,4 +12,5 @@ mod statements;
 mod tree;
 mod types;
 
+pub use compare::{Disagreement, Verdict};
 pub use program::{FRAMES, Program};

@@ -1,0 +1,143 @@
+//! Runs one program in every mode, against its unoptimised build.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use aego::RunOptions;
+use aego::compiler::{Code, Optimise};
+use aego::vm::Capacities;
+use aego_conformance::{Case, Outcome, execute, run_modes};
+
+use crate::{FRAMES, Program};
+
+/// Small enough that collections come often, and in mid-call.
+const TINY_HEAP: u32 = 12 << 10;
+
+/// Each build is compared with the first. The flag hides constants from the checker.
+const BUILDS: [(&str, Optimise, bool); 4] = [
+    ("--opt none", Optimise::None, false),
+    ("--opt speed", Optimise::Speed, false),
+    ("--opt size", Optimise::Size, false),
+    ("--opt none, nothing folded", Optimise::None, true),
+];
+
+#[derive(Debug)]
+pub enum Verdict {
+    /// Every mode gave this.
+    Agreed(Outcome),
+    /// It ran out of budget or memory, where modes may differ.
+    Inconclusive,
+    Disagreed(Disagreement),
+}
+
+#[derive(Debug)]
+pub struct Disagreement {
+    /// The mode, and how it failed. Shrinking keeps this the same.
+    pub kind: String,
+    pub detail: String,
+    /// What the unoptimised build did, if it ran.
+    pub expected: Outcome,
+}
+
+/// Runs `step`, turning a panic into an error.
+fn guarded<T>(step: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|cause| {
+        let text = cause.downcast_ref::<String>().map(String::as_str);
+        Err(format!("panic: {}", text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("")))
+    })
+}
+
+fn compile(source: &str, optimise: Optimise) -> Result<Vec<u8>, String> {
+    let build = Case::from_text("generated", source)?.compile(optimise)?;
+    let error = build.diagnostics.iter().find(|found| !Code(found.code).is_warning());
+    let error =
+        error.map(|found| format!("AES{}: line {}: {}", found.code, found.line, found.message));
+    build.bundle.ok_or(error.unwrap_or_default())
+}
+
+fn first_difference(got: &Outcome, want: &Outcome) -> String {
+    match got.stdout.lines().zip(want.stdout.lines()).find(|(got, want)| got != want) {
+        Some((got, want)) => format!("differs: printed {got:?}, not {want:?}"),
+        None if got.faults == want.faults => "differs: printed another number of lines".into(),
+        None => format!("differs: faults {:.300}", format!("{:?}", got.faults)),
+    }
+}
+
+/// Room for any generated program, in a block small enough to be cheap to make.
+fn options() -> RunOptions {
+    static OPTIONS: std::sync::LazyLock<RunOptions> = std::sync::LazyLock::new(|| RunOptions {
+        frames: Some(FRAMES.into()),
+        nodes: Capacities::TINY.instances,
+        instances: Capacities::TINY.instances,
+        coroutines: 1000,
+        connections: 1000,
+        heap: 1 << 20,
+        objects: 1 << 16,
+        stack: 1 << 20,
+        ..RunOptions::default()
+    });
+    OPTIONS.clone()
+}
+
+impl Program {
+    pub fn compare_modes(&self) -> Verdict {
+        let source = self.source();
+        let mut expected: Option<Outcome> = None;
+        let faults_with =
+            |outcome: &Outcome, code| outcome.faults.iter().any(|fault| fault.code == code);
+        for (build, optimise, opaque) in BUILDS {
+            let disagreed = |mode: &str, detail: String, expected: Option<Outcome>| {
+                let how = detail.split(':').next().unwrap_or_default();
+                let kind = format!("{build}, {mode}: {how}");
+                Verdict::Disagreed(Disagreement {
+                    kind,
+                    detail,
+                    expected: expected.unwrap_or_default(),
+                })
+            };
+            let source = if opaque { &self.source_without_constants() } else { &source };
+            let bundle = match guarded(|| compile(source, optimise)) {
+                Ok(bundle) => bundle,
+                Err(detail) => return disagreed("compiling", detail, expected),
+            };
+            let mut modes = run_modes(&options(), true);
+            modes.push(("tiny heap", RunOptions { heap: TINY_HEAP, ..options() }));
+            for (mode, options) in &modes[..if opaque { 1 } else { modes.len() }] {
+                let outcome = match guarded(|| execute(&bundle, options)) {
+                    Ok(outcome) => outcome,
+                    Err(detail) => return disagreed(mode, detail, expected),
+                };
+                let exhausted = faults_with(&outcome, 6011);
+                match &expected {
+                    None if exhausted || faults_with(&outcome, 6001) => {
+                        return Verdict::Inconclusive;
+                    }
+                    None => expected = Some(outcome),
+                    Some(_) if exhausted && options.heap == TINY_HEAP => {}
+                    Some(want) if *want == outcome => {}
+                    Some(want) => {
+                        return disagreed(mode, first_difference(&outcome, want), expected);
+                    }
+                }
+            }
+        }
+        expected.map_or(Verdict::Inconclusive, Verdict::Agreed)
+    }
+
+    /// The smallest program found that disagrees in the same way, as the text of a conformance case.
+    pub fn reduce(self, mut found: Disagreement) -> String {
+        let small = self.shrink(|candidate| match candidate.compare_modes() {
+            Verdict::Disagreed(again) if again.kind == found.kind => {
+                found = again;
+                true
+            }
+            _ => false,
+        });
+        let mut lines: Vec<String> = small.source().lines().map(String::from).collect();
+        for fault in &found.expected.faults {
+            let line = fault.stack.first().map_or(1, |frame| frame.line as usize);
+            lines[line - 1] += &format!(" // fault: AES{}", fault.code);
+        }
+        lines.extend(found.expected.stdout.lines().map(|line| format!("// out: {line}")));
+        format!("// {}\n// {}\n{}\n", found.kind, found.detail.replace('\n', " "), lines.join("\n"))
+    }
+}
