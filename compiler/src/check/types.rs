@@ -71,8 +71,18 @@ impl Checker<'_> {
     }
 
     fn type_meaning(&mut self, written: &ast::TypeExpr) -> Meaning {
-        let Some(qualifier) = written.qualifier else { return self.name(written.name) };
-        match self.lookup(qualifier) {
+        let first = written.qualifier.unwrap_or(written.name);
+        let found = match (self.lookup(first), self.package.scope.item(first.symbol)) {
+            // A constant has no value yet while signatures are resolved, but it is still no type.
+            (Some(Meaning::Value(Operand::Error)), Some(Item::Constant(_))) => {
+                Some(Meaning::Value(Operand::Int(0)))
+            }
+            (found, _) => found,
+        };
+        let Some(qualifier) = written.qualifier else {
+            return found.unwrap_or_else(|| self.name(first));
+        };
+        match found {
             Some(base @ (Meaning::Package(_) | Meaning::Module(_))) => {
                 self.member(base, qualifier.span, written.name, false)
             }
