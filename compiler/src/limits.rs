@@ -23,5 +23,8 @@ pub const fn folded_string_bytes(file_bytes: usize) -> usize {
     (4 << 20) + 8 * file_bytes
 }
 
+/// Slots of the structs that one package compares, summed over its comparisons (AES2029).
+pub const COMPARED_SLOTS: u32 = 250_000;
+
 /// Diagnostics reported for one file.
 pub const DIAGNOSTICS_PER_FILE: usize = 500;

@@ -335,8 +335,7 @@ fn uses(
         }
         _ => None,
     };
-    let mut survey = Survey::default();
-    survey.block(body, &body.block);
+    let survey = Survey::of(program, body, &body.block);
     rows.extend(survey.written_through_refs.into_iter().filter_map(field));
     rows.extend(body.exprs.iter().filter_map(|expr| row(&expr.kind)));
     let referred = (0..body.exprs.len() as u32).map(ExprId).filter_map(script_of);

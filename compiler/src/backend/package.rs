@@ -9,6 +9,7 @@ use super::machine::{self, Compiled};
 use super::{Optimise, optimise};
 use crate::Diagnostic;
 use crate::hir::{Decl, ItemId, Package, PackageId, Program};
+use crate::limits::COMPARED_SLOTS;
 
 pub struct FunctionCode {
     pub main: Compiled,
@@ -70,7 +71,20 @@ fn compile_package(package: &Package, layouts: &mut Layouts, mode: Optimise) -> 
             errors.push(too_large(package, &script.decl, "has over 64 KiB of fields", note));
         }
     }
+    let mut compared = 0;
     for (id, function) in items().zip(&package.functions) {
+        compared += surveys.callee(layouts.program, id).compared;
+        if compared > COMPARED_SLOTS {
+            let note =
+                "`==` is written out field by field, so call one function that compares them";
+            errors.push(too_large(
+                package,
+                &function.decl,
+                "compares too many large structs",
+                note,
+            ));
+            break;
+        }
         let mut compile = |mode, fold| compile_function(id, layouts, &mut surveys, mode, fold);
         // Optimising keeps more values at hand, so what does not fit with it may fit without.
         let main = compile(mode, mode != Optimise::None).or_else(|| compile(Optimise::None, true));

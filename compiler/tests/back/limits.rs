@@ -74,6 +74,10 @@ fn more_than_a_frame_or_an_instance_holds_is_refused() {
     assert_eq!(with("func f(a T12) T12 { a.A = a.A; return a }"), host::CLEAN);
     assert_eq!(with("func f(a T12, b T12) {}"), [2029]);
     assert_eq!(with("func f(a T12, b T11) T12 { return f(f(a, b), a.A) }"), [2029]);
+    let comparing =
+        |count| format!("func f(a T12) bool {{ return true{} }}", " && a == a".repeat(count));
+    assert_eq!(with(&comparing(2)), host::CLEAN);
+    assert_eq!(with(&comparing(10_000)), [2029]);
     assert_eq!(with("script S { var a T12; var b T11 }"), host::CLEAN);
     assert_eq!(with("script S { var a T12; var b T12 }"), [2029]);
 }

@@ -83,7 +83,13 @@ impl Lowering<'_, '_> {
         let layout = self.layouts.of(ty);
         for piece in if layout.split { &layout.leaves } else { &layout.parts } {
             if !self.layouts.of(piece.ty).leaves.is_empty() {
-                let (a, b) = (self.extract(ty, a, *piece), self.extract(ty, b, *piece));
+                let [a, b] = [a, b].map(|whole| match layout.split {
+                    true => self.extract(ty, whole, *piece),
+                    false => {
+                        let part = self.part(whole[0], *piece);
+                        self.unpack(part, piece.ty)
+                    }
+                });
                 let next = self.label();
                 self.branch_equal(piece.ty, &a, &b, next, no);
                 self.bind(next);

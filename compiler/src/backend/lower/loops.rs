@@ -15,8 +15,7 @@ impl<'a> Lowering<'a, '_> {
         let variables = self.variables.len;
         each.init.iter().for_each(|init| self.statement(init));
         if self.reachable {
-            let mut survey = Survey::default();
-            survey.block(self.frame.body, &each.block);
+            let survey = Survey::of(self.program, self.frame.body, &each.block);
             let end = self.label();
             let outer = (self.frame.break_to.replace(end), self.frame.continue_to);
             match self.unrolled_passes(each, &survey) {
@@ -52,7 +51,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn repeat(&mut self, each: &'a Loop, line: u32, mut survey: Survey, end: Label) {
-        each.post.iter().for_each(|post| survey.stmt(self.frame.body, post));
+        each.post.iter().for_each(|post| survey.stmt(post));
         survey.assigned.sort_unstable();
         survey.assigned.dedup();
         let mut changing = Vec::new();

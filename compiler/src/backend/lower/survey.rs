@@ -4,13 +4,17 @@ use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
 
+use crate::backend::layout::is_record;
 use crate::hir::*;
 use crate::manifest::Effect;
 
-#[derive(Default)]
-pub struct Survey {
-    /// Statements and expressions.
+pub struct Survey<'a> {
+    program: &'a Program,
+    body: &'a Body,
+    /// Statements and expressions, and the parts of the structs that are compared.
     pub size: u32,
+    /// Those parts alone.
+    pub compared: u32,
     pub assigned: Vec<LocalId>,
     /// A `ScriptRef`, and the index of its field.
     pub written_through_refs: Vec<(ExprId, u32)>,
@@ -18,12 +22,36 @@ pub struct Survey {
     pub loops: bool,
 }
 
-impl Survey {
-    pub fn block(&mut self, body: &Body, block: &[Stmt]) {
-        block.iter().for_each(|stmt| self.stmt(body, stmt));
+impl<'a> Survey<'a> {
+    pub fn of(program: &'a Program, body: &'a Body, block: &[Stmt]) -> Self {
+        let (assigned, written_through_refs) = (Vec::new(), Vec::new());
+        let mut survey = Survey {
+            program,
+            body,
+            size: 0,
+            compared: 0,
+            assigned,
+            written_through_refs,
+            yields: false,
+            loops: false,
+        };
+        survey.block(block);
+        survey
     }
 
-    pub fn stmt(&mut self, body: &Body, stmt: &Stmt) {
+    /// Notes a comparison with this expression.
+    fn compare(&mut self, id: ExprId) {
+        let ty = self.body[id].ty;
+        let parts = if is_record(ty) { self.program.slots(ty) } else { 0 };
+        self.compared = self.compared.saturating_add(parts).min(1 << 30);
+        self.size = self.size.saturating_add(parts).min(1 << 30);
+    }
+
+    fn block(&mut self, block: &[Stmt]) {
+        block.iter().for_each(|stmt| self.stmt(stmt));
+    }
+
+    pub fn stmt(&mut self, stmt: &Stmt) {
         self.size += 1;
         match &stmt.kind {
             StmtKind::Assign(place, value) | StmtKind::Update(place, _, value) => {
@@ -31,49 +59,74 @@ impl Survey {
                     Root::Local(local) => self.assigned.push(local),
                     Root::Field(_) => self.size += 1,
                     Root::RefField { target, field } => {
-                        self.size += 2;
+                        self.expr(target);
                         self.written_through_refs.push((target, field));
                     }
-                    _ => self.size += 3,
+                    Root::Element { slice, index } => {
+                        [slice, index].into_iter().for_each(|id| self.expr(id))
+                    }
+                    Root::HostField { target, .. } => self.expr(target),
                 }
-                self.expr(body, *value);
+                self.expr(*value);
             }
             StmtKind::Let(_, value) | StmtKind::Expr(value) | StmtKind::Return(Some(value)) => {
-                self.expr(body, *value);
+                self.expr(*value);
             }
-            StmtKind::Block(block) => self.block(body, block),
+            StmtKind::Block(block) => self.block(block),
             StmtKind::If(arms, otherwise) => {
                 for arm in arms {
-                    self.expr(body, arm.condition);
-                    self.block(body, &arm.block);
+                    self.expr(arm.condition);
+                    self.block(&arm.block);
                 }
-                self.block(body, otherwise);
+                self.block(otherwise);
             }
             StmtKind::For(each) => {
                 self.loops = true;
-                each.init.iter().chain(&each.post).for_each(|stmt| self.stmt(body, stmt));
-                each.condition.into_iter().for_each(|condition| self.expr(body, condition));
-                self.block(body, &each.block);
+                each.init.iter().chain(&each.post).for_each(|stmt| self.stmt(stmt));
+                each.condition.into_iter().for_each(|condition| self.expr(condition));
+                self.block(&each.block);
             }
             StmtKind::Switch(switch) => {
-                self.expr(body, switch.tag);
+                self.expr(switch.tag);
                 for case in &switch.cases {
-                    case.values.iter().for_each(|&value| self.expr(body, value));
-                    self.block(body, &case.block);
+                    for &value in &case.values {
+                        self.expr(value);
+                        self.compare(value);
+                    }
+                    self.block(&case.block);
                 }
-                switch.default.iter().for_each(|block| self.block(body, block));
+                switch.default.iter().for_each(|block| self.block(block));
             }
-            StmtKind::Yield(_) => self.yields = true,
+            StmtKind::Yield(wait) => {
+                self.yields = true;
+                match *wait {
+                    Yield::NextFrame => {}
+                    Yield::Seconds(id) | Yield::Frames(id) | Yield::Fixed(id) => self.expr(id),
+                    Yield::Coroutine(id) | Yield::Handle(id) => self.expr(id),
+                }
+            }
             StmtKind::Return(None) | StmtKind::Break | StmtKind::Continue => {}
         }
     }
 
-    pub fn expr(&mut self, body: &Body, id: ExprId) {
+    fn expr(&mut self, id: ExprId) {
         use ExprKind::*;
         self.size += 1;
-        let mut visit = |&id: &ExprId| self.expr(body, id);
+        let body = self.body;
+        if let Chain(first, _) = body[id].kind {
+            self.compare(first);
+        }
+        let mut visit = |&id: &ExprId| self.expr(id);
         match &body[id].kind {
-            Const(_) | Local(_) | Field(_) | Node | Connect(_) => {}
+            Const(_) | Local(_) | Field(_) | Node => {}
+            Connect(connect) => {
+                if let SignalSource::Script(source, _) | SignalSource::Host(source, _) =
+                    &connect.signal
+                {
+                    visit(source);
+                }
+                connect.owner.iter().for_each(visit);
+            }
             Part(a, _) | RefField { target: a, .. } | Negate(a) | Not(a) | Convert(a) | Len(a) => {
                 visit(a);
             }
@@ -96,6 +149,7 @@ impl Survey {
 #[derive(Clone, Copy)]
 pub struct Callee {
     pub size: u32,
+    pub compared: u32,
     pub loops: bool,
     /// It runs no other script code, and nothing that could stop an instance.
     pub leaf: bool,
@@ -110,12 +164,11 @@ pub struct Surveys {
 }
 
 impl Surveys {
-    pub(super) fn callee(&mut self, program: &Program, id: ItemId) -> Callee {
+    pub fn callee(&mut self, program: &Program, id: ItemId) -> Callee {
         *self.callees.entry(id).or_insert_with(|| {
             self.packages.insert(id.package);
             let body = &program.function(id).body;
-            let mut survey = Survey::default();
-            survey.block(body, &body.block);
+            let survey = Survey::of(program, body, &body.block);
             let quiet = |id| program.bindings.function(id).call.effect != Effect::Vm;
             let leaf = body.exprs.iter().all(|expr| match expr.kind {
                 ExprKind::Call(..) | ExprKind::RefCall(..) | ExprKind::Start(..) => false,
@@ -124,7 +177,7 @@ impl Surveys {
                 // Writing a component's field is a call too.
                 _ => !matches!(expr.ty.kind(), Kind::ComponentRef(_)),
             });
-            Callee { size: survey.size, loops: survey.loops, leaf }
+            Callee { size: survey.size, compared: survey.compared, loops: survey.loops, leaf }
         })
     }
 }
