@@ -1,16 +1,20 @@
 //! Runs one program in every mode, against its unoptimised build.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
 
 use aego::RunOptions;
 use aego::compiler::{Code, Optimise};
-use aego::vm::Capacities;
 use aego_conformance::{Case, Outcome, execute, run_modes};
 
 use crate::{FRAMES, Program};
 
-/// Small enough that collections come often, and in mid-call.
-const TINY_HEAP: u32 = 12 << 10;
+/// Room for any generated program, in a block that is cheap to make.
+const CAPACITIES: &str =
+    "--nodes 4 --instances 4 --coroutines 500 --connections 500 --objects 8K --stack 512K";
+
+/// The mode in which a program may run out of memory though the others do not.
+const TINY_HEAP: &str = "a tiny heap";
 
 /// Each build is compared with the first. The flag hides constants from the checker.
 const BUILDS: [(&str, Optimise, bool); 4] = [
@@ -62,21 +66,16 @@ fn first_difference(got: &Outcome, want: &Outcome) -> String {
     }
 }
 
-/// Room for any generated program, in a block small enough to be cheap to make.
-fn options() -> RunOptions {
-    static OPTIONS: std::sync::LazyLock<RunOptions> = std::sync::LazyLock::new(|| RunOptions {
-        frames: Some(FRAMES.into()),
-        nodes: Capacities::TINY.instances,
-        instances: Capacities::TINY.instances,
-        coroutines: 1000,
-        connections: 1000,
-        heap: 1 << 20,
-        objects: 1 << 16,
-        stack: 1 << 20,
-        ..RunOptions::default()
-    });
-    OPTIONS.clone()
-}
+/// The ways to run each bundle.
+static MODES: LazyLock<Vec<(&str, RunOptions)>> = LazyLock::new(|| {
+    let options = |heap: &str| {
+        let flags = format!("--frames {FRAMES} --heap {heap} {CAPACITIES}");
+        RunOptions::from_flags(flags.split(' ')).expect("the flags are valid")
+    };
+    let mut modes = run_modes(&options("1M"), true);
+    modes.push((TINY_HEAP, options("12K")));
+    modes
+});
 
 impl Program {
     pub fn compare_modes(&self) -> Verdict {
@@ -99,9 +98,7 @@ impl Program {
                 Ok(bundle) => bundle,
                 Err(detail) => return disagreed("compiling", detail, expected),
             };
-            let mut modes = run_modes(&options(), true);
-            modes.push(("tiny heap", RunOptions { heap: TINY_HEAP, ..options() }));
-            for (mode, options) in &modes[..if opaque { 1 } else { modes.len() }] {
+            for (mode, options) in &MODES[..if opaque { 1 } else { MODES.len() }] {
                 let outcome = match guarded(|| execute(&bundle, options)) {
                     Ok(outcome) => outcome,
                     Err(detail) => return disagreed(mode, detail, expected),
@@ -112,7 +109,7 @@ impl Program {
                         return Verdict::Inconclusive;
                     }
                     None => expected = Some(outcome),
-                    Some(_) if exhausted && options.heap == TINY_HEAP => {}
+                    Some(_) if exhausted && *mode == TINY_HEAP => {}
                     Some(want) if *want == outcome => {}
                     Some(want) => {
                         return disagreed(mode, first_difference(&outcome, want), expected);
