@@ -254,7 +254,9 @@ impl Printer<'_> {
     fn needs_space(&self, kind: Tok, next: Tok) -> bool {
         use Tok::*;
         match (self.last[0], kind) {
-            (Negate, Negate) | (Int | Float, Dot) | (For, HeaderSemicolon) => true,
+            (Negate, Negate) | (Int | Float, Dot) | (For | HeaderSemicolon, HeaderSemicolon) => {
+                true
+            }
             (OpenParen | OpenBracket | OpenLiteral | OpenAngle | Dot | At | Not | Negate, _) => {
                 false
             }
