@@ -76,6 +76,13 @@ impl<H> Runtime<H> {
         self.machine.bundle
     }
 
+    /// Lends the bundle beside the VM, to pass its texts to methods that change the VM.
+    pub fn with_bundle<T>(&mut self, work: impl FnOnce(&mut Self, Bundle<'_>) -> T) -> T {
+        // Only a reload replaces it, and that needs the whole `Vm`.
+        let bundle = self.machine.bundle;
+        work(self, bundle)
+    }
+
     pub fn settings(&self) -> Settings {
         self.machine.settings
     }

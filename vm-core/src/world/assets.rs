@@ -1,7 +1,8 @@
 //! Asset kinds, and the methods of `AssetRef`.
 
+use super::format::Assets;
 use crate::bind::AssetKind;
-use crate::{AssetRef, Fail, Registry};
+use crate::{AssetRef, Registry, Runtime};
 
 macro_rules! kinds {
     ($($doc:literal $name:ident;)*) => {
@@ -34,11 +35,11 @@ pub fn bind<H>(registry: &mut Registry<'_, H>) {
         .assets()
         .pure("IsNil", |asset: AssetRef<()>| asset.is_nil())
         .doc("Whether it names no asset.")
-        .vm_func(
-            "Name",
-            |_: &mut H, vm: &mut crate::Runtime<H>, _: AssetRef<()>| -> Result<_, Fail> {
-                vm.new_text("")
-            },
-        )
+        .vm_func("Name", |_: &mut H, vm: &mut Runtime<H>, asset: AssetRef<()>| {
+            vm.with_bundle(|vm, bundle| {
+                let assets = Assets::of(&bundle);
+                vm.new_text(assets.text(assets.asset(asset.0).map_or(0, |asset| asset.name)))
+            })
+        })
         .doc("Its file's name without the extension, or \"\" for nil.");
 }

@@ -1,8 +1,11 @@
 //! Starting a game, and the order of a frame.
 
+use super::format::{Asset, Assets};
+use super::instantiate::build;
 use super::sprite::SpriteRenderer;
+use super::testing::quoted;
 use super::tree::{Node, NodeName};
-use super::{Mode, Space, WorldHost};
+use super::{Level, Mode, Space, WorldHost, data, destroy, health, timer, tween};
 use crate::{Fail, NodeRef, Runtime, State, Vm, num};
 
 /// The length of a frame that does not follow the wall clock.
@@ -25,7 +28,7 @@ impl Default for Start<'_> {
 
 /// Whether the bundle is a lone file's, which runs in the sandbox: a node for each script.
 pub fn is_sandbox(bundle: &crate::bundle::Bundle<'_>) -> bool {
-    bundle.section(crate::bundle::Section::Assets).is_empty()
+    Assets::of(bundle).is_empty()
 }
 
 /// Sets the clock going and makes the first nodes. No script runs before the first [`frame`]. Until
@@ -38,11 +41,60 @@ pub fn start<'m, H: WorldHost<'m>>(
     vm: &mut Runtime<H>,
     start: Start<'_>,
 ) -> Result<(), Fail> {
+    let sandbox = is_sandbox(&vm.bundle());
     let world = host.world();
-    world.state.mode = Mode::Sandbox as u32;
+    world.state.mode = if sandbox { Mode::Sandbox } else { Mode::Project } as u32;
     let clock = world.clock();
     (clock.fixed_step, clock.longest_frame, clock.most_steps) = (FRAME_SECONDS, 0.1, 4);
-    fill_sandbox(host, vm, start.copies)
+    if sandbox && start.scene.is_none() {
+        world.state.copies = start.copies.into();
+        return restart(host, vm);
+    }
+    let assets = Assets::of(&vm.bundle());
+    let scene = match start.scene {
+        Some(wanted) => {
+            let mut scenes = assets.all().filter(|asset: &Asset| asset.kind == Asset::SCENE);
+            let by_path = scenes.clone().find(|scene| assets.text(scene.detail) == wanted);
+            let found = by_path.or_else(|| scenes.find(|scene| assets.text(scene.name) == wanted));
+            Some(found.ok_or_else(|| quoted(Fail::new("there is no scene "), wanted))?)
+        }
+        None => assets
+            .asset(assets.project().main_scene.get())
+            .filter(|asset| asset.kind == Asset::SCENE),
+    };
+    adopt(host, assets)?;
+    host.world().state.scene = scene.map_or(0, |scene| scene.key.get());
+    restart(host, vm)
+}
+
+/// Destroys every node, and makes those that the game began with again. The clock runs on.
+///
+/// # Errors
+/// If a capacity is full.
+pub fn restart<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Runtime<H>) -> Result<(), Fail> {
+    while let Some(node) = host.world().node_after(NodeRef::NIL) {
+        destroy(host, vm, node)?;
+    }
+    let world = host.world();
+    world.free_destroyed();
+    let (scene, copies) = (world.state.scene, world.state.copies as u32);
+    match Assets::of(&vm.bundle()).asset(scene) {
+        Some(scene) => build(host, vm, &scene, NodeRef::NIL).map(drop),
+        None => fill_sandbox(host, vm, copies),
+    }
+}
+
+/// Takes on a project's settings, input actions and data: at the start, and after a reload changed them.
+fn adopt<'m, H: WorldHost<'m>>(host: &mut H, assets: Assets<'_>) -> Result<(), Fail> {
+    let (world, project) = (host.world(), assets.project());
+    world.state.assets_stamp = project.stamp.get();
+    assets.check()?;
+    let clock = world.clock();
+    clock.fixed_step = f64::from_bits(project.fixed_step.get());
+    clock.longest_frame = f64::from_bits(project.longest_frame.get());
+    clock.most_steps = project.most_steps;
+    world.load_actions(assets)?;
+    data::load(host, assets)
 }
 
 fn fill_sandbox<'m, H: WorldHost<'m>>(
@@ -60,10 +112,7 @@ fn fill_sandbox<'m, H: WorldHost<'m>>(
                 _ = name.push_str(&num::int_text(copy.into()));
             }
             let node = world.add_node(NodeRef::NIL, &name, Space::Flat)?;
-            world
-                .sprites
-                .add(node, SpriteRenderer::default())
-                .ok_or_else(|| Fail::full("sprites"))?;
+            world.add_sprite(node, SpriteRenderer::default())?;
             vm.attach(node, script)?;
         }
     }
@@ -91,7 +140,15 @@ fn ready<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>) {
 
 /// Runs one frame that took `seconds` of real time.
 pub fn frame<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, seconds: f64) {
+    let (world, assets) = (host.world(), Assets::of(&vm.bundle()));
+    if world.mode() == Mode::Project
+        && world.state.assets_stamp != assets.project().stamp.get()
+        && let Err(fail) = adopt(host, assets)
+    {
+        host.log(Level::Error, fail.message());
+    }
     let plan = host.world().clock().advance(seconds);
+    host.world().begin_input(assets);
     let step = host.world().clock().fixed_step as f32;
     vm.begin_frame();
     for _ in 0..plan.steps {
@@ -101,8 +158,11 @@ pub fn frame<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, seconds: f6
         host.world().clock().delta = step;
         vm.fixed_update(host, step);
         host.physics(vm, step);
+        host.world().wear_shields(step);
+        health::flush(host, vm);
         ready(host, vm);
         host.world().clock().in_fixed_step = 0;
+        host.world().forget_fixed_edges();
     }
     if let Some(delta) = plan.delta {
         ready(host, vm);
@@ -110,7 +170,18 @@ pub fn frame<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, seconds: f6
         vm.update(host, delta);
         ready(host, vm);
         vm.resume(host, delta);
+    } else {
+        host.world().forget_fixed_edges();
     }
     ready(host, vm);
+    let real = host.world().clock().real_delta;
+    for (dt, unscaled) in [(plan.delta, false), (Some(real), true)] {
+        if let Some(dt) = dt {
+            tween::step(host, vm, dt, unscaled);
+            timer::step(host, vm, dt, unscaled);
+        }
+    }
+    health::flush(host, vm);
+    host.world().end_input();
     host.world().free_destroyed();
 }

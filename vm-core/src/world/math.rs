@@ -5,12 +5,24 @@
 use core::array::from_fn;
 use core::f32::consts::{PI, TAU};
 
-use libm::{acosf, atan2f, cosf, sinf};
+use libm::{cosf, sinf};
 
 use crate::num::{self, dot2, dot3, sqrt};
 use crate::{Quat, Registry, Vec2, Vec3};
 
 pub(super) const NO_ROTATION: Quat = Quat::new(0.0, 0.0, 0.0, 1.0);
+
+// The `f32` forms of these miss by a bit where scripts would notice: `Acos(-1)` must be `Pi`. Those of
+// the sine, cosine and tangent already work in `f64`.
+macro_rules! through_f64 {
+    ($($name:ident($($param:ident),*))*) => {$(
+        #[inline(never)]
+        pub(super) fn $name($($param: f32),*) -> f32 {
+            libm::$name($($param.into()),*) as f32
+        }
+    )*};
+}
+through_f64!(asin(x) acos(x) atan2(y, x) exp(x) log(x) pow(x, y));
 
 pub(super) fn lerp(a: f32, b: f32, t: f32) -> f32 {
     a + (b - a) * t
@@ -104,7 +116,7 @@ fn slerp(a: Quat, b: Quat, t: f32) -> Quat {
     if dot4(a, b) > 0.9995 {
         return blend_rotations(a, b, t).into();
     }
-    let angle = acosf(dot4(a, b));
+    let angle = acos(dot4(a, b));
     let [from, to] = [1.0 - t, t].map(|share| sinf(share * angle) / sinf(angle));
     from_fn(|lane| a[lane] * from + b[lane] * to).into()
 }
@@ -113,7 +125,7 @@ fn look(dir: Vec3) -> Quat {
     if dot3(dir.lanes(), dir.lanes()) < 1e-12 {
         return NO_ROTATION;
     }
-    product(around(1, atan2f(-dir.x, -dir.z)), around(0, atan2f(dir.y, length2([dir.x, dir.z]))))
+    product(around(1, atan2(-dir.x, -dir.z)), around(0, atan2(dir.y, length2([dir.x, dir.z]))))
 }
 
 pub fn bind<H>(registry: &mut Registry<'_, H>) {
@@ -137,12 +149,12 @@ pub fn bind<H>(registry: &mut Registry<'_, H>) {
         "The sine." Sin(x: f32) = sinf(x);
         "The cosine." Cos(x: f32) = cosf(x);
         "The tangent." Tan(x: f32) = libm::tanf(x);
-        "The angle whose sine is x." Asin(x: f32) = libm::asinf(x);
-        "The angle whose cosine is x." Acos(x: f32) = acosf(x);
-        "e to the power x." Exp(x: f32) = libm::expf(x);
-        "The natural logarithm." Log(x: f32) = libm::logf(x);
-        "x to the power y." Pow(x: f32, y: f32) = libm::powf(x, y);
-        "The angle of the point (x, y)." Atan2(y: f32, x: f32) = atan2f(y, x);
+        "The angle whose sine is x." Asin(x: f32) = asin(x);
+        "The angle whose cosine is x." Acos(x: f32) = acos(x);
+        "e to the power x." Exp(x: f32) = exp(x);
+        "The natural logarithm." Log(x: f32) = log(x);
+        "x to the power y." Pow(x: f32, y: f32) = pow(x, y);
+        "The angle of the point (x, y)." Atan2(y: f32, x: f32) = atan2(y, x);
         "x without its sign." Abs(x: f32) as "abs" = num::abs(x);
         "1, -1 or 0." Sign(x: f32) = f32::from(i8::from(x > 0.0) - i8::from(x < 0.0));
         "The smaller, or NaN if either is." Min(a: f32, b: f32) as "min" = num::min(a, b);
@@ -165,7 +177,7 @@ pub fn bind<H>(registry: &mut Registry<'_, H>) {
         "The dot product." Dot(a: Vec2, b: Vec2) as "dot2" = dot2(a.lanes(), b.lanes());
         "a.X*b.Y - a.Y*b.X." Cross(a: Vec2, b: Vec2) = a.x * b.y - a.y * b.x;
         "The distance." Dist(a: Vec2, b: Vec2) as "dist2" = length2(minus(a.lanes(), b.lanes()));
-        "The angle from the X axis to v." Angle(v: Vec2) = atan2f(v.y, v.x);
+        "The angle from the X axis to v." Angle(v: Vec2) = atan2(v.y, v.x);
         "v, turned clockwise on a screen whose Y points down."
         Rotate(v: Vec2, radians: f32) = rotate(v, radians);
         "Lerp of each lane."

@@ -9,26 +9,43 @@
 
 pub mod assets;
 mod components;
+pub mod curve;
+mod data;
+pub mod format;
 mod frame;
+pub mod health;
+pub mod input;
+mod instantiate;
+mod keys;
 pub mod log;
 pub mod math;
 pub mod node;
 mod numbers;
+mod place;
 mod pool;
 pub mod rand;
+pub mod scene;
 pub mod sprite;
 mod symbols;
+pub mod tags;
+mod target;
 pub mod testing;
 pub mod time;
+pub mod timer;
 mod tree;
+pub mod tween;
 
 use bytemuck::{Pod, Zeroable};
 
 pub use assets::{Material, Mesh, Prefab, Scene, Texture};
 pub use components::{Components, Flag};
-pub use frame::{FRAME_SECONDS, Start, frame, is_sandbox, start};
+pub use data::{Data, Records, row_key};
+pub use frame::{FRAME_SECONDS, Start, frame, is_sandbox, restart, start};
+pub use health::Health;
+pub use instantiate::instantiate;
 pub use log::{Level, LogHost};
 pub use node::destroy;
+pub use place::{Fields, Place, Setting};
 pub use rand::Random;
 pub use sprite::SpriteRenderer;
 pub use time::Clock;
@@ -42,7 +59,44 @@ pub const LONGEST_NAME: usize = 200;
 
 /// A host with a [`World`]. The other methods let its own components and services take part.
 pub trait WorldHost<'m>: Host + LogHost {
+    /// The full names of the host's own components.
+    const COMPONENTS: &'static [&'static str] = &[];
+
     fn world(&mut self) -> &mut World<'m>;
+
+    /// A scene or prefab gives a node one of [`COMPONENTS`](Self::COMPONENTS). Add it with its defaults.
+    fn add_component(&mut self, _node: NodeRef, _component: &str) -> Result<(), Fail> {
+        Ok(())
+    }
+
+    /// A field of a node's component, named as in scripts, for files and tweens to set.
+    fn field(&mut self, _node: NodeRef, _component: &str, _field: &str) -> Option<Place<'_>> {
+        None
+    }
+
+    /// Sets a field of the component just added. Replace it to take strings, lists and enums too.
+    fn load_field(
+        &mut self,
+        node: NodeRef,
+        component: &str,
+        setting: &Setting<'_>,
+    ) -> Result<(), Fail> {
+        self.field(node, component, setting.name).map(|place| place.set(setting));
+        Ok(())
+    }
+
+    /// The node that has the `place`-th component of a kind, from 0, for `scene.WithComponent`.
+    fn node_with(&mut self, _component: &str, _place: u32) -> Option<NodeRef> {
+        None
+    }
+
+    /// The bundle's data is about to be loaded: at the start, and when a reload has changed the assets.
+    fn clear_data(&mut self) {}
+
+    /// Takes one record, row or table. [`Records`] can keep them.
+    fn load_data(&mut self, _data: &Data<'_>) -> Result<(), Fail> {
+        Ok(())
+    }
 
     /// A node has just died, after those under it. Drop its components, and end their signals.
     fn node_destroyed(&mut self, _vm: &mut Runtime<Self>, _node: NodeRef) {}
@@ -60,6 +114,13 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
     assets::bind(registry);
     node::bind(registry);
     sprite::bind(registry);
+    health::bind(registry);
+    tags::bind(registry);
+    scene::bind(registry);
+    curve::bind(registry);
+    tween::bind(registry);
+    timer::bind(registry);
+    input::bind(registry);
 }
 
 /// How much a world can hold. Passing one is the fault AES6011, which names it.
@@ -136,6 +197,15 @@ pub enum Mode {
 pub(crate) struct Scalars {
     pub clock: Clock,
     pub random: Random,
+    pub devices: input::Devices,
+    /// The stamp of the assets that the settings, actions and data are from.
+    pub assets_stamp: u64,
+    /// What the game began with: the key of a scene, or 0; and the copies in the sandbox.
+    pub scene: u64,
+    pub copies: u64,
+    pub players: u32,
+    /// Head of the list of nodes whose `Health` waits for a flush.
+    pub unflushed: u32,
     /// A [`Mode`].
     pub mode: u32,
     /// Heads of lists of nodes: those at the top, and those destroyed but not yet freed.
@@ -160,6 +230,13 @@ pub struct World<'m> {
     pub(crate) symbols: symbols::Symbols<'m>,
     pub(crate) solids: Components<'m, Transform3D>,
     pub sprites: Components<'m, SpriteRenderer>,
+    pub(crate) healths: Components<'m, Health>,
+    pub(crate) unflushed: Lists<'m>,
+    pub(crate) tags: tags::Tags<'m>,
+    pub(crate) tweens: pool::Pool<'m, tween::Motion>,
+    pub(crate) tweens_by_target: KeyIndex<'m>,
+    pub(crate) timers: pool::Pool<'m, timer::Countdown>,
+    pub(crate) actions: Table<'m, input::Action>,
     /// A stack of node slots, empty between calls.
     pub(crate) scratch: Table<'m, u32>,
 }
@@ -189,6 +266,12 @@ impl<'m> World<'m> {
             state: Scalars {
                 clock: Clock { scale: 1.0, ..Clock::zeroed() },
                 random: Random::new(seed),
+                devices: input::Devices::zeroed(),
+                assets_stamp: 0,
+                scene: 0,
+                copies: 0,
+                players: 1,
+                unflushed: NONE,
                 mode: Mode::NoScene as u32,
                 top: NONE,
                 destroyed: NONE,
@@ -204,6 +287,13 @@ impl<'m> World<'m> {
             symbols: symbols::Symbols::new(block, names, name_bytes),
             solids: Components::new(block, nodes, capacities.nodes_3d),
             sprites: Components::new(block, nodes, capacities.sprites),
+            healths: Components::new(block, nodes, capacities.healths),
+            unflushed: Lists::new(block, nodes),
+            tags: tags::Tags::new(block, capacities.tags),
+            tweens: pool::Pool::new(block, capacities.tweens),
+            tweens_by_target: KeyIndex::new(block, capacities.tweens),
+            timers: pool::Pool::new(block, capacities.timers),
+            actions: block.table(capacities.actions),
             scratch: block.table(nodes.saturating_mul(2)),
         }
     }

@@ -104,6 +104,7 @@ pub fn destroy<'m, H: WorldHost<'m>>(
         let node;
         (node, slot) = host.world().end_leaf(slot);
         vm.remove_node(node);
+        host.world().remove_health(vm, node);
         host.node_destroyed(vm, node);
         // The host may have destroyed more.
         let world = host.world();

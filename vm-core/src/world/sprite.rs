@@ -3,9 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::components::{BuiltIn, declare, fields};
-use super::{Components, Flag, Material, Texture, World, WorldHost};
+use super::{Components, Fields, Flag, Material, Place, Texture, World, WorldHost};
 use crate::bind::Component;
-use crate::{AssetRef, Color, Registry, Vec2};
+use crate::{AssetRef, Color, Fail, NodeRef, Registry, Vec2};
 
 /// Its fields are those that scripts see; see [`bind`].
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -39,6 +39,33 @@ impl BuiltIn for SpriteRenderer {
     #[inline(always)]
     fn store<'a, 'm>(world: &'a mut World<'m>) -> &'a mut Components<'m, Self> {
         &mut world.sprites
+    }
+}
+
+impl Fields for SpriteRenderer {
+    fn field(&mut self, name: &str) -> Option<Place<'_>> {
+        Some(match name {
+            "Sprite" => (&mut self.sprite).into(),
+            "Material" => (&mut self.material).into(),
+            "Layer" => (&mut self.layer).into(),
+            "Order" => (&mut self.order).into(),
+            "Tint" => (&mut self.tint).into(),
+            "Origin" => (&mut self.origin).into(),
+            "Size" => (&mut self.size).into(),
+            "FlipX" => (&mut self.flip_x).into(),
+            "FlipY" => (&mut self.flip_y).into(),
+            "Blend" => (&mut self.blend).into(),
+            "Filter" => (&mut self.filter).into(),
+            _ => return None,
+        })
+    }
+}
+
+impl World<'_> {
+    /// Gives a live node a `SpriteRenderer`, unless it has one.
+    pub fn add_sprite(&mut self, node: NodeRef, sprite: SpriteRenderer) -> Result<(), Fail> {
+        self.live_slot(node)?;
+        self.sprites.add(node, sprite).map(drop).ok_or_else(|| Fail::full("sprites"))
     }
 }
 

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::pool::Pool;
 use super::{LONGEST_NAME, key_of};
 use crate::Fail;
-use crate::memory::{Block, KeyIndex, Table};
+use crate::memory::{Block, KeyIndex, NONE, Table};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -13,6 +13,8 @@ pub(crate) struct Symbol {
     pub start: u32,
     pub len: u32,
     pub users: u32,
+    /// Head of the list of the tags of this name.
+    pub tagged: u32,
 }
 
 /// A symbol without users stays until its room is needed, as the same names come back again and again.
@@ -84,7 +86,7 @@ impl<'m> Symbols<'m> {
         }
         let (symbol, start) = (self.symbols.take("names")?, self.bytes.count());
         text.bytes().for_each(|byte| _ = self.bytes.push(byte));
-        *self.symbols.at_mut(symbol) = Symbol { start, len, users: 0 };
+        *self.symbols.at_mut(symbol) = Symbol { start, len, users: 0, tagged: NONE };
         self.index.insert(key_of(text.as_bytes()), symbol);
         self.order.push(symbol);
         Ok(symbol)

@@ -46,6 +46,8 @@ impl Node {
     pub const SPAWNED: u32 = 8;
     /// It is in the list of nodes whose scripts wait for the next ready pass.
     pub const DORMANT: u32 = 16;
+    /// Saved games keep its transform and its enabled flag.
+    pub const PERSIST: u32 = 32;
 
     pub fn is(&self, flag: u32) -> bool {
         self.flags & flag != 0
@@ -263,6 +265,9 @@ impl World<'_> {
         }
         if record.is(Node::DORMANT) {
             self.dormant.remove(&mut self.state.dormant, slot);
+        }
+        while let Some(tag) = some(self.nodes.at(slot).tags) {
+            self.drop_tag_entry(tag);
         }
         self.solids.remove(node);
         self.sprites.remove(node);
