@@ -119,7 +119,8 @@ fn a_load_waits_for_the_branch_that_needs_it() {
 fn a_leaf_method_shares_its_callers_lookup() {
     expect(
         "script S { var hp int
-            func Hurt(n int) { hp -= n }
+            func Set(n int) { hp = n }
+            func Hurt(n int) { Set(hp - n) }
             func f(other ScriptRef<S>) int { other.Hurt(3); return other.hp } }",
         "Deref Load8 AddI Store8 Return8",
     );
@@ -146,6 +147,15 @@ fn one_instruction_joins_text_and_numbers() {
     expect(
         "func f(s string, n int) string { return s + \":\" + string(7) + string(n + 1) }",
         "AddI Move8 Const8 Concat Return8",
+    );
+}
+
+#[test]
+fn a_string_that_is_only_a_part_is_never_made() {
+    expect(
+        "func tag(n int) string { return \"#\" + string(n) }
+        func f(n int) string { first := tag(n + 1); return first + tag(n + 2) }",
+        "AddI AddI Const8 Const8 Concat Return8",
     );
 }
 

@@ -46,7 +46,10 @@ impl Lowering<'_, '_> {
             ExprKind::RefCall(function, args) => {
                 (*function, Some(self.expr(args[0])[0]), &args[1..])
             }
-            ExprKind::Call(function, args) => (*function, None, &args[..]),
+            ExprKind::Call(function, args) => {
+                let is_method = self.program.function(*function).script.is_some();
+                (*function, self.frame.this.filter(|_| is_method), &args[..])
+            }
             _ => unreachable!("it is given only calls"),
         };
         let args = self.arguments(args);

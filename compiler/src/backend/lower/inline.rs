@@ -49,8 +49,11 @@ impl Lowering<'_, '_> {
         } else {
             SMALL
         };
+        // Inlined code finds the other instance anew at each use, so nothing may stop it meanwhile.
         callee.size < limit
-            && (callee.leaf || !through_ref)
+            && (callee.leaf
+                || !through_ref
+                || !self.in_coroutine() && self.surveys.stops_nothing(self.program, id))
             && (callee.size <= TINY && callee.leaf || self.spend(callee.size + 1))
     }
 

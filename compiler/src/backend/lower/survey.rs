@@ -151,7 +151,9 @@ pub struct Callee {
     pub size: u32,
     pub compared: u32,
     pub loops: bool,
-    /// It runs no other script code, and nothing that could stop an instance.
+    /// Apart from plain calls, it runs nothing that could stop an instance.
+    pub quiet: bool,
+    /// It is quiet, and makes no such calls either.
     pub leaf: bool,
 }
 
@@ -163,21 +165,41 @@ pub struct Surveys {
     pub packages: BTreeSet<PackageId>,
 }
 
+fn calls(body: &Body) -> impl Iterator<Item = ItemId> {
+    body.exprs.iter().filter_map(|expr| match expr.kind {
+        ExprKind::Call(id, _) => Some(id),
+        _ => None,
+    })
+}
+
 impl Surveys {
+    /// Whether a function is quiet and calls only leaves.
+    pub(super) fn stops_nothing(&mut self, program: &Program, id: ItemId) -> bool {
+        self.callee(program, id).quiet
+            && calls(&program.function(id).body).all(|id| self.callee(program, id).leaf)
+    }
+
     pub fn callee(&mut self, program: &Program, id: ItemId) -> Callee {
         *self.callees.entry(id).or_insert_with(|| {
             self.packages.insert(id.package);
             let body = &program.function(id).body;
             let survey = Survey::of(program, body, &body.block);
-            let quiet = |id| program.bindings.function(id).call.effect != Effect::Vm;
-            let leaf = body.exprs.iter().all(|expr| match expr.kind {
-                ExprKind::Call(..) | ExprKind::RefCall(..) | ExprKind::Start(..) => false,
+            let spares_vm = |id| program.bindings.function(id).call.effect != Effect::Vm;
+            let quiet = body.exprs.iter().all(|expr| match expr.kind {
+                ExprKind::RefCall(..) | ExprKind::Start(..) => false,
                 ExprKind::Emit(..) | ExprKind::Connect(_) => false,
-                ExprKind::HostCall(id, _) => quiet(id),
+                ExprKind::HostCall(id, _) => spares_vm(id),
                 // Writing a component's field is a call too.
                 _ => !matches!(expr.ty.kind(), Kind::ComponentRef(_)),
             });
-            Callee { size: survey.size, compared: survey.compared, loops: survey.loops, leaf }
+            let leaf = quiet && calls(body).next().is_none();
+            Callee {
+                quiet,
+                size: survey.size,
+                compared: survey.compared,
+                loops: survey.loops,
+                leaf,
+            }
         })
     }
 }

@@ -7,6 +7,7 @@ mod clean;
 pub mod fold;
 mod hoist;
 mod number;
+mod text;
 mod thread;
 
 pub use self::clean::remove_dead;
@@ -22,6 +23,7 @@ pub fn run(func: &mut Func, optimise: bool) -> Loops {
     if optimise {
         remove_dead(func);
         clean::propagate_copies(func);
+        text::merge_concats(func, &loops);
         // A later round finds a bound around a bound.
         for _ in 0..3 {
             if !(choose::bound_without_branches(func, &loops) || thread::thread_jumps(func)) {
