@@ -1,115 +1,20 @@
-//! Writes the Rust for one function: its body `bN`, the entry `eN` that the VM calls, and the check `cN`
-//! that other scripts call.
+//! Writes the statements of a function's body.
 
 use std::collections::BTreeSet;
-use std::fmt::{self, Write};
+use std::fmt::Write;
 use std::ops::Range;
 
-use aego_vm::isa::{Kind, Op, Prologue};
+use aego_vm::isa::{Kind, Op};
 
 use super::code::{Function, Program, Returned, Step};
-use super::liveness;
 use super::registers::{Form, Live, Local};
 use super::structure::{Scope, Structure};
+use super::{choice, liveness, put};
 
-/// Adds a line to a `String`.
-macro_rules! put {
-    ($out:expr, $($format:tt)*) => {{
-        let line = format!($($format)*);
-        _ = writeln!($out, "    {line}");
-    }};
-}
-
-const CONTEXT: &str =
-    "m: &mut Machine, fp: *mut u8, mut this: *mut u8, room: isize, mut budget: i64";
-
-/// The name of a function's entry. It prints as Rust with `{:?}` inside an `Option`.
-pub struct Entry(usize);
-
-impl fmt::Debug for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "e{}", self.0)
-    }
-}
-
-pub fn write_function(out: &mut String, program: &Program<'_>, index: usize) -> Option<Entry> {
-    let function = &program.functions[index];
-    let structure = function.structure.as_ref().filter(|_| !function.is_fallback());
-    let inputs = function.inputs.locals(function.inputs.all());
-    let typed: String =
-        inputs.iter().map(|local| format!(", mut {local}: {:?}", local.form)).collect();
-    let passed: String = inputs.iter().map(|local| format!(", {local}")).collect();
-    let gives = match function.result {
-        Returned::Value(form) => format!("(i64, {form:?})"),
-        _ => "(i64, ())".into(),
-    };
-    let sleeps = function.resumes().next().is_some();
-    let (at_typed, at, from_start) =
-        if sleeps { (", at: u32", ", at", ", 0") } else { ("", "", "") };
-
-    if function.called {
-        let Prologue { frame, depth, cost, .. } = function.prologue;
-        _ = writeln!(out, "#[inline]\nunsafe fn c{index}({CONTEXT}{typed}) -> {gives} {{");
-        if structure.is_some() {
-            put!(out, "if may_enter(m, fp, room, budget, ({frame}, {depth}, {cost})) {{");
-            put!(
-                out,
-                "return b{index}(m, fp, this, room, budget - {cost}{passed}{from_start}); }}"
-            );
-        }
-        put!(out, "i{index}(m, fp, this, room, budget{passed})\n}}");
-        _ = writeln!(
-            out,
-            "#[cold] #[inline(never)]\nunsafe fn i{index}({CONTEXT}{typed}) -> {gives} {{"
-        );
-        write_detour(out, function, &inputs);
-    }
-    let structure = structure?;
-
-    let mut entry = Writer::new(program, function, structure);
-    entry.load(&function.inputs, function.inputs.all());
-    _ = writeln!(out, "unsafe fn e{index}({CONTEXT}, at: u32) -> i64 {{");
-    out.push_str(&entry.declarations(&[]));
-    out.push_str(&entry.out);
-    put!(out, "let (budget, result) = b{index}(m, fp, this, room, budget{passed}{at});");
-    if let Returned::Value(_) = function.result {
-        put!(out, "if budget >= 0 {{ store(fp, 0, result); }}");
-    }
-    put!(out, "budget\n}}");
-
-    let mut body = Writer::new(program, function, structure);
-    body.write_blocks();
-    _ = writeln!(out, "unsafe fn b{index}({CONTEXT}{typed}{at_typed}) -> {gives} {{");
-    put!(out, "let (m, mut goto): (*mut Machine, u32) = (m, 0);");
-    out.push_str(&body.declarations(&inputs));
-    put!(out, "'trapped: {{ let end: u32 = 'trap: {{");
-    out.push_str(&body.out);
-    put!(out, "unreachable!() }}; trapped_at(m, end, budget); }}");
-    put!(out, "(TRAPPED, zero())\n}}\n");
-    Some(Entry(index))
-}
-
-/// Hands the call to the interpreter.
-fn write_detour(out: &mut String, function: &Function, inputs: &[Local]) {
-    let mut args = String::new();
-    for &local in inputs {
-        for word in function.inputs.lanes(local) {
-            _ = write!(args, "({word}, part::<{}, _>({local})), ", word - local.offset);
-        }
-    }
-    let (code, recorded, result) =
-        (function.record.code, function.recorded, function.result.bytes());
-    put!(
-        out,
-        "let call = Detour {{ code: {code}, recorded: {recorded}, args: &[{args}], result: {result} }};"
-    );
-    put!(out, "let budget = interpret(m, fp, this, room, budget, &call);");
-    put!(out, "(budget, if budget < 0 {{ zero() }} else {{ load(fp, 0) }})\n}}");
-}
-
-struct Writer<'a> {
+#[derive(Clone)]
+pub struct Writer<'a> {
     program: &'a Program<'a>,
-    function: &'a Function,
+    pub function: &'a Function,
     structure: &'a Structure,
     out: String,
     locals: BTreeSet<Local>,
@@ -120,9 +25,32 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(program: &'a Program<'a>, function: &'a Function, structure: &'a Structure) -> Self {
-        let (locals, views, places) = Default::default();
-        Self { program, function, structure, out: String::new(), locals, views, places, block: 0 }
+    /// `None` if the function is left to the interpreter.
+    pub fn new(program: &'a Program<'a>, function: &'a Function) -> Option<Self> {
+        let structure = function.structure.as_ref().filter(|_| function.is_native())?;
+        let (out, locals, views, places) = Default::default();
+        Some(Self { program, function, structure, out, locals, views, places, block: 0 })
+    }
+
+    /// Statements that declare the function's parameters, and read them from its frame.
+    pub fn load_inputs(&self) -> String {
+        let mut writer = self.clone();
+        writer.load(&self.function.inputs, self.function.inputs.all());
+        writer.declarations(&[]) + &writer.out
+    }
+
+    /// A trap breaks out of `'trap` with the end of its instruction, or, if the machine knows that
+    /// already, out of `'trapped`.
+    pub fn body(mut self) -> String {
+        self.write_blocks();
+        let inputs = &self.function.inputs;
+        let mut out = self.declarations(&inputs.locals(inputs.all()));
+        out.insert_str(0, "    let (m, mut goto): (*mut Machine, u32) = (m, 0);\n");
+        put!(out, "'trapped: {{ let end: u32 = 'trap: {{");
+        out.push_str(&self.out);
+        put!(out, "unreachable!() }}; trapped_at(m, end, budget); }}");
+        put!(out, "(TRAPPED, zero())");
+        out
     }
 
     fn declarations(&self, parameters: &[Local]) -> String {
@@ -164,11 +92,13 @@ impl<'a> Writer<'a> {
     }
 
     fn write_resumes(&mut self, starts: &[Live]) {
+        let before = std::mem::take(&mut self.out);
+        let mut arms = Vec::new();
         for (block, offset) in self.function.resumes() {
-            put!(self.out, "if at == {offset} {{");
             self.load(&starts[block], starts[block].all());
-            put!(self.out, "{} }}", self.jump(0, block));
+            arms.push((offset.into(), std::mem::take(&mut self.out) + &self.jump(0, block)));
         }
+        self.out = before + &choice("at", &arms, "");
     }
 
     /// The statements that go from a position to a block.
@@ -269,7 +199,20 @@ impl<'a> Writer<'a> {
 
     fn write_framed(&mut self, step: &Step, after: &Live) {
         let (op, operands) = (step.op(), self.operands(step, true).join(", "));
-        let call = format!("framed::{}(m, this, budget, fp, {}, {operands})", op.name(), step.end);
+        let state = format!("m, this, budget, fp, {}", step.end);
+        let call = match op {
+            Op::Start => {
+                let entry = self.program.entry(self.program.callee(step));
+                format!("direct::start(({state}), ({operands}), {entry})")
+            }
+            Op::Emit => {
+                let [signal, args, bytes, inlined] =
+                    [Kind::Signal, Kind::InN, Kind::Bytes, Kind::Small]
+                        .map(|kind| step.operand(kind));
+                format!("s{signal}_{bytes}(({state}), {args}, {inlined})")
+            }
+            _ => format!("framed::{}({state}, {operands})", op.name()),
+        };
         if op.is_total() {
             put!(self.out, "{call};");
         } else {
@@ -286,14 +229,12 @@ impl<'a> Writer<'a> {
     fn write_switch(&mut self, step: &Step) {
         let (value, low) =
             (self.local(Form::Pair, step.operand(Kind::In8)), step.operand(Kind::Int) as i32);
-        put!(self.out, "match i64::from_le({value}) {{");
         let targets = &self.function.blocks[self.block].targets;
-        for (index, &to) in targets.iter().enumerate() {
-            let case = i64::from(low) + index as i64;
-            let pattern = if index + 1 == targets.len() { "_".into() } else { case.to_string() };
-            put!(self.out, "{pattern} => {{ {} }}", self.jump(self.block + 1, to));
-        }
-        put!(self.out, "}}");
+        let (default, from) = (targets[targets.len() - 1], self.block + 1);
+        let cases = (i64::from(low)..).zip(targets).filter(|&(_, &to)| to != default);
+        let arms: Vec<_> = cases.map(|(case, &to)| (case, self.jump(from, to))).collect();
+        let text = choice(&format!("i64::from_le({value})"), &arms, &self.jump(from, default));
+        self.out.push_str(&text);
     }
 
     fn write_return(&mut self, step: &Step) {

@@ -144,6 +144,11 @@ impl Function {
         self.record.flags & FunctionFlags::FALLBACK.bits() != 0
     }
 
+    /// A fallback runs only near the depth limit, so it is not worth its size.
+    pub fn is_native(&self) -> bool {
+        self.structure.is_some() && !self.is_fallback()
+    }
+
     /// The twin that may run in its place.
     pub fn fallback(&self) -> Option<usize> {
         (self.prologue.depth > 1 && self.record.fallback != NONE)
@@ -223,6 +228,11 @@ impl<'a> Program<'a> {
     pub fn callee(&self, step: &Step) -> usize {
         let code = step.end.wrapping_add(step.operand(Kind::Callee));
         self.bundle.prologue(code).unwrap_or_default().function as usize
+    }
+
+    /// The Rust for a function's entry point, if it has one.
+    pub fn entry(&self, index: usize) -> String {
+        if self.functions[index].is_native() { format!("Some(e{index})") } else { "None".into() }
     }
 
     fn callees(&self, caller: usize) -> Vec<usize> {

@@ -6,6 +6,7 @@
 
 mod body;
 mod code;
+mod items;
 mod liveness;
 mod registers;
 mod structure;
@@ -16,6 +17,15 @@ use aego_vm::bundle::{Bundle, BundleError};
 use aego_vm::isa::NATIVE_STRETCH;
 
 use code::Program;
+
+/// Adds a line to a `String`.
+macro_rules! put {
+    ($out:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        $out.extend(["    ", &line, "\n"]);
+    }};
+}
+use put;
 
 /// The Rust source for a bundle.
 #[derive(Clone, Debug)]
@@ -34,10 +44,11 @@ pub fn translate(bytes: &[u8]) -> Result<Translation, BundleError> {
     let mut program = Program::read(bundle);
     liveness::find_inputs(&mut program);
 
-    let (mut code, mut table, mut interpreted) = (String::new(), String::new(), Vec::new());
+    let (code, mut table, mut interpreted) =
+        (items::write_all(&program), String::new(), Vec::new());
     for (index, function) in program.functions.iter().enumerate() {
-        let entry = body::write_function(&mut code, &program, index);
-        _ = writeln!(table, "    Function {{ entry: {entry:?}, end: {} }},", function.record.end);
+        let entry = program.entry(index);
+        _ = writeln!(table, "    Function {{ entry: {entry}, end: {} }},", function.record.end);
         if function.structure.is_none() && !function.is_fallback() {
             interpreted.push(bundle.name(function.record.name).to_owned());
         }
@@ -75,4 +86,27 @@ fn byte_string(bytes: &[u8]) -> String {
         text.push_str("\\\n");
     }
     text
+}
+
+/// Statements that run the arm for `value`, or else `default`. `arms` are in rising order.
+///
+/// A few arms get a tree of comparisons and not a jump table: with thousands of instances in different
+/// states, a processor can still predict their comparisons, and no longer their addresses.
+fn choice(value: &str, arms: &[(i64, String)], default: &str) -> String {
+    const TOO_FEW_FOR_A_TABLE: usize = 3;
+    const MOST_IN_A_TREE: usize = 12;
+    let mut out = String::new();
+    if arms.is_empty() {
+        out.push_str(default);
+    } else if (TOO_FEW_FOR_A_TABLE + 1..=MOST_IN_A_TREE).contains(&arms.len()) {
+        let (low, high) = arms.split_at(arms.len() / 2);
+        let (middle, low, high) =
+            (high[0].0, choice(value, low, default), choice(value, high, default));
+        put!(out, "if {value} < {middle} {{\n{low}    }} else {{\n{high}    }}");
+    } else {
+        put!(out, "match {value} {{");
+        arms.iter().for_each(|(case, arm)| put!(out, "{case} => {{ {arm} }}"));
+        put!(out, "_ => {{ {default} }} }}");
+    }
+    out
 }

@@ -5,6 +5,8 @@ mod entry;
 mod link;
 mod unwind;
 
+#[cfg(feature = "native")]
+pub(crate) use calls::CallRecord;
 pub(crate) use calls::Calls;
 pub(crate) use entry::{ENTRY_SIZE, Entry, EntryKind, return_address};
 pub(crate) use link::{Link, Linker, Thunk, Wide};

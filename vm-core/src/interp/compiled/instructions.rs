@@ -9,10 +9,9 @@
 
 use core::mem::MaybeUninit;
 
-use super::turns::finish_entries;
 use crate::interp::cpu::{self, Ahead, Back, Banks, Cost, Cpu, Flow, Offset, Reg, ViewSlot};
 use crate::interp::meaning;
-use crate::isa::{MAX_OPERANDS, Op};
+use crate::isa::MAX_OPERANDS;
 use crate::machine::{Machine, Regs, Wide};
 use crate::native::generated::{Pair, Place, Quad, View, Word, load, store};
 
@@ -187,14 +186,30 @@ macro_rules! run {
             let $operand: meaning_kind::$kind = $operand.give(&mut $cpu, slot);
             slot.index += 1;
         )*
-        let mut $flow = meaning::$run $(::<$with>)? (&mut $cpu, $($operand),*);
+        let $flow = meaning::$run $(::<$with>)? (&mut $cpu, $($operand),*);
         let $out = Take::take(first, &mut $cpu);
     };
 }
 
+impl Cpu {
+    /// # Safety
+    /// It is the state of native code, at the instruction that ends at `end`.
+    #[inline(always)]
+    pub(super) unsafe fn native(
+        machine: *mut Machine,
+        this: *mut u8,
+        budget: i64,
+        fp: *mut u8,
+        end: u32,
+    ) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(Regs { pc: (*machine).address_of(end), fp, this, budget }, machine) }
+    }
+}
+
 impl<T> Done<T> {
     #[inline(always)]
-    fn new(cpu: &Cpu, flow: Flow, out: T) -> Self {
+    pub(super) fn new(cpu: &Cpu, flow: Flow, out: T) -> Self {
         let (trapped, jumped) = (matches!(flow, Flow::Trap), matches!(flow, Flow::Jumped));
         Self { trapped, jumped, budget: cpu.budget, this: cpu.this, out }
     }
@@ -232,15 +247,9 @@ macro_rules! declare {
                     $($operand: framed_kind::$kind),*
                 ) -> Done<first!(type framed_kind $($kind)*)> {
                     // SAFETY: see the module.
-                    let (mut cpu, outer) = unsafe {
-                        let pc = (*machine).address_of(end);
-                        (Cpu::new(Regs { pc, fp, this, budget }, machine), (*machine).entry)
-                    };
+                    let mut cpu = unsafe { Cpu::native(machine, this, budget, fp, end) };
                     run!(cpu, false, $run $(::<$with>)? ($($operand: $kind),*) => flow, out);
-                    if const { matches!(Op::$name, Op::Start | Op::Emit) } && cpu.machine().entry != outer {
-                        let trapped = matches!(flow, Flow::Trap);
-                        flow = cpu.outside(|machine| finish_entries(machine, outer, trapped)).into();
-                    } else if let Flow::Trap = flow {
+                    if let Flow::Trap = flow {
                         cpu.save();
                     }
                     Done::new(&cpu, flow, out)

@@ -2,11 +2,12 @@
 //!
 //! The entries, their records and the meanings that choose the next turn are the interpreter's.
 
+use super::direct::REPEAT;
 use crate::interp::cpu::{Cpu, Flow};
 use crate::interp::meaning;
 use crate::isa::{Op, Prologue};
 use crate::machine::{EntryKind, Machine, Step, Trapped, Wide};
-use crate::native::Native;
+use crate::native::{EntryPoint, Native};
 
 /// Like `dispatch`: runs the innermost entry, which the host made, until a trap.
 pub(crate) fn run(machine: &mut Machine, native: &Native) {
@@ -35,44 +36,45 @@ pub(super) fn finish_entries(machine: &mut Machine, outer: u32, mut trapped: boo
 /// Goes on with the innermost entry, which has been returned to or has just entered a function.
 #[inline(always)]
 fn run_entry(machine: &mut Machine, native: &Native) -> Step {
+    // SAFETY: a prologue precedes every function (V6), and only a resume begins anywhere else.
+    let starting = |pc: *const u8| unsafe {
+        native
+            .functions
+            .get(Prologue::from_bytes(&*pc.sub(Prologue::SIZE).cast()).function as usize)?
+            .entry
+    };
+    let once = |pc, offset| Some((starting(pc)?, offset));
+    let repeating = |pc, _| Some((starting(pc)?, REPEAT));
+    let resuming = |_, offset| Some((native.function_at(offset).entry?, offset));
     match machine.entry_at(machine.entry).kind() {
-        EntryKind::Pass => turns::<false>(machine, native, meaning::next_instance),
-        EntryKind::Phase => turns::<true>(machine, native, meaning::next_coroutine),
-        EntryKind::Emit | EntryKind::HostEmit => {
-            turns::<false>(machine, native, meaning::next_handler)
-        }
-        EntryKind::Start => turns::<false>(machine, native, meaning::started),
-        EntryKind::Call => turns::<false>(machine, native, meaning::called),
+        EntryKind::Pass => turns(machine, repeating, meaning::next_instance),
+        EntryKind::Phase => turns(machine, resuming, meaning::next_coroutine),
+        EntryKind::Emit | EntryKind::HostEmit => turns(machine, once, meaning::next_handler),
+        EntryKind::Start => turns(machine, once, meaning::started),
+        EntryKind::Call => turns(machine, once, meaning::called),
     }
 }
 
+/// `find` takes the address and the offset of the code that has been entered, and gives its native
+/// function with the last argument for that.
 #[inline(never)]
-fn turns<const RESUMES: bool>(
+fn turns(
     machine: &mut Machine,
-    native: &Native,
+    find: impl Fn(*const u8, u32) -> Option<(EntryPoint, u32)>,
     next: impl Fn(&mut Cpu) -> Flow,
 ) -> Step {
-    let entry = machine.entry;
+    let (entry, has_stack) = (machine.entry, machine.has_native_stack());
     let record = machine.calls.address(machine.entry_at(entry).record);
-    // With no functions to find, every turn is interpreted.
-    let functions = if machine.has_native_stack() { native.functions } else { &[] };
     // SAFETY: the machine's own state is at a return address, or where a turn begins.
     let mut cpu = unsafe { Cpu::new(machine.regs, machine) };
     loop {
         if cpu.machine().calls.top == record {
             let Cpu { pc, fp, this, budget, .. } = cpu;
-            let offset = cpu.machine().offset_of(pc);
-            let function = if RESUMES {
-                Some(native.function_at(offset)).filter(|_| !functions.is_empty())
-            } else {
-                // SAFETY: a prologue precedes every function (V6).
-                let prologue = Prologue::from_bytes(unsafe { &*pc.sub(Prologue::SIZE).cast() });
-                functions.get(prologue.function as usize)
-            };
-            if let Some(function) = function.and_then(|function| function.entry) {
-                let room = cpu.machine().calls.current().room.get();
+            let m = cpu.machine();
+            if let Some((function, at)) = find(pc, m.offset_of(pc)).filter(|_| has_stack) {
+                let room = m.calls.current().room.get();
                 // SAFETY: it is the translation of the function that has been entered.
-                cpu.budget = unsafe { function(cpu.machine(), fp, this, room, budget, offset) };
+                cpu.budget = unsafe { function(m, fp, this, room, budget, at) };
                 if cpu.budget < 0 {
                     cpu.machine().native.unwound = 0;
                     return Err(Trapped);

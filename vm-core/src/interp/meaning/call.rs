@@ -73,7 +73,7 @@ meanings! {
     }
 
     /// Takes a turn of the entry that has been returned to, whose call record is still in place.
-    pub(super) fn take_turn(c: &mut Cpu, fields: u32, code: u32) -> Flow {
+    pub fn take_turn(c: &mut Cpu, fields: u32, code: u32) -> Flow {
         let m = c.machine();
         m.calls.top = m.calls.top.wrapping_add(1);
         let (room, code) = (m.calls.current().room.get(), m.address_of(code));
@@ -92,6 +92,14 @@ meanings! {
     }
 
     pub fn next_instance(c: &mut Cpu) -> Flow {
+        match choose_instance(c, |_| true) {
+            Some((fields, code)) => take_turn(c, fields, code),
+            None => called(c),
+        }
+    }
+
+    /// The fields and the code of the pass's next turn, unless its code is not `wanted`.
+    pub fn choose_instance(c: &mut Cpu, wanted: impl Fn(u32) -> bool) -> Option<(u32, u32)> {
         let entry = returned_entry(c);
         while entry.cursor < entry.last {
             let m = c.machine();
@@ -102,15 +110,18 @@ meanings! {
                 let turn = *roster.get_unchecked(entry.cursor as usize);
                 (turn, *m.instances.live.get_unchecked(turn.instance as usize))
             };
+            if !wanted(turn.code) {
+                break;
+            }
             entry.cursor += 1;
             if live.generation != NONE {
                 entry.instance = turn.instance;
                 m.total_left = m.total_budget;
                 // The pass made room for this argument.
                 c.reg(Reg::<1>(0)).set_word(entry.value as u32);
-                return take_turn(c, live.fields, turn.code);
+                return Some((live.fields, turn.code));
             }
         }
-        called(c)
+        None
     }
 }

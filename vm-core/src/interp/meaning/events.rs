@@ -145,18 +145,28 @@ meanings! {
     }
 
     pub fn emit(c: &mut Cpu, signal: u32, args: Span, bytes: u32, inlined: u32) -> Flow {
+        emit_with(c, signal, args, bytes, inlined, next_handler)
+    }
+
+    /// Native code has its own way to take the `turns`.
+    pub fn emit_with(c: &mut Cpu, signal: u32, args: Span, bytes: u32, inlined: u32, turns: impl FnOnce(&mut Cpu) -> Flow) -> Flow {
         let args = c.stack_offset(args);
         match c.outside(|m| m.emit(signal, args, bytes, inlined)) {
             Ok(true) if cfg!(target_os = "none") => {
                 c.pc = crate::machine::return_address(crate::isa::Op::NextHandler);
                 Flow::Jumped
             }
-            Ok(true) => next_handler(c),
+            Ok(true) => turns(c),
             unheard => unheard.into(),
         }
     }
 
     pub fn next_handler(c: &mut Cpu) -> Flow {
+        next_handler_with(c, take_turn)
+    }
+
+    /// `take` is given the listener's fields and the handler's code.
+    pub fn next_handler_with(c: &mut Cpu, take: impl FnOnce(&mut Cpu, u32, u32) -> Flow) -> Flow {
         let (entry, left) = (returned_entry(c), c.budget);
         let m = c.machine();
         m.total_left -= m.budget + HANDLER_OVERHEAD - left;
@@ -189,7 +199,7 @@ meanings! {
             let bytes = entry.args as usize;
             // SAFETY: the arguments lie just below the entry, which made room for a copy above it.
             unsafe { copy_words(c.fp.sub(ENTRY_SIZE as usize + bytes), c.fp, bytes) };
-            return take_turn(c, fields, connection.handler);
+            return take(c, fields, connection.handler);
         }
         called(c)
     }

@@ -1,0 +1,8 @@
+use aego::compiler::{BuildOptions, Manifest};
+
+include!("src/lib.rs");
+
+fn main() -> aego::Result {
+    let manifest = Manifest::of(&bindings)?;
+    aego::native::build("probe.aes", manifest, BuildOptions::default(), "probe.rs")
+}

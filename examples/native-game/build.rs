@@ -1,0 +1,6 @@
+use aego::compiler::BuildOptions;
+
+fn main() -> aego::Result {
+    let bindings = aego::manifest::of::<aego::Standard>()?;
+    aego::native::build("orchard.aes", bindings, BuildOptions::default(), "scripts.rs")
+}

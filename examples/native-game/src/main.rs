@@ -1,0 +1,5 @@
+include!(concat!(env!("OUT_DIR"), "/scripts.rs"));
+
+fn main() -> std::process::ExitCode {
+    aego::cli::game(&NATIVE)
+}
