@@ -57,6 +57,7 @@ macro_rules! instruction_set {
             /// `k - a`
             FSubFromI = fsub_from_i(dst: Out4, a: In4, k: Float);
             Sqrt = sqrt(dst: Out4, a: In4);
+            Floor = floor(dst: Out4, a: In4);
             Abs = abs(dst: Out4, a: In4);
             Min = min(dst: Out4, a: In4, b: In4);
             Max = max(dst: Out4, a: In4, b: In4);

@@ -85,6 +85,17 @@ pub fn sqrt(x: f32) -> f32 {
     libm::sqrtf(x)
 }
 
+/// The same bits as `libm::floorf`, which is slow where the processor has no instruction for it.
+#[inline(always)]
+pub fn floor(x: f32) -> f32 {
+    // From here on every float is whole, so adding it rounds to the nearest whole number.
+    const WHOLE: f32 = 8_388_608.0;
+    let shift = WHOLE.copysign(x);
+    let nearest = (x + shift) - shift;
+    let down = if nearest > x { nearest - 1.0 } else { nearest };
+    if x.abs() < WHOLE { down.copysign(x) } else { x }
+}
+
 /// Leaves -0 as it is.
 #[inline(always)]
 pub fn abs(x: f32) -> f32 {
@@ -242,6 +253,14 @@ mod tests {
     fn float_text_reads_back() {
         for x in (0..=u32::MAX).step_by(65_521).map(f32::from_bits).filter(|x| !x.is_nan()) {
             assert_eq!(float_text(x).parse::<f32>().map(f32::to_bits), Ok(x.to_bits()));
+        }
+    }
+
+    #[test]
+    fn floor_agrees_with_libm() {
+        let edges = [-0.0, 0.5, -0.5, -1.0, 0.99999994, 8_388_607.5, -8_388_607.5, f32::INFINITY];
+        for x in (0..=u32::MAX).step_by(65_521).map(f32::from_bits).chain(edges) {
+            assert_eq!(canonical_bits(floor(x)), canonical_bits(libm::floorf(x)), "{x}");
         }
     }
 

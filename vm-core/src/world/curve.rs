@@ -115,7 +115,7 @@ impl<'a> Shape<'a> {
     pub fn at(&self, t: f32) -> f32 {
         let ((start, end), [before, after, ..]) = (self.span(), self.asset.detail.to_le_bytes());
         let laps = (t - start) / (end - start);
-        let part = |laps: f32| laps - libm::floorf(laps);
+        let part = |laps: f32| laps - crate::num::floor(laps);
         let along = match if t < start {
             before
         } else if t > end {

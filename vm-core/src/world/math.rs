@@ -141,7 +141,7 @@ pub fn bind<H>(registry: &mut Registry<'_, H>) {
         )*};
     }
     functions! {
-        "Rounds down." Floor(x: f32) = libm::floorf(x);
+        "Rounds down." Floor(x: f32) as "floor" = num::floor(x);
         "Rounds up." Ceil(x: f32) = libm::ceilf(x);
         "Rounds to the nearest, and halves away from zero." Round(x: f32) = libm::roundf(x);
         "Rounds towards zero." Trunc(x: f32) = libm::truncf(x);
@@ -173,9 +173,9 @@ pub fn bind<H>(registry: &mut Registry<'_, H>) {
         ClampInt(v: i64, lo: i64, hi: i64) as "clamp_int" = num::clamp(v, lo, hi);
 
         "The length." Length(v: Vec2) as "length2" = length2(v.lanes());
-        "v at length 1. Zero stays zero." Normalize(v: Vec2) = normalize(v);
+        "v at length 1. Zero stays zero." Normalize(v: Vec2) as "normalize2" = normalize(v);
         "The dot product." Dot(a: Vec2, b: Vec2) as "dot2" = dot2(a.lanes(), b.lanes());
-        "a.X*b.Y - a.Y*b.X." Cross(a: Vec2, b: Vec2) = a.x * b.y - a.y * b.x;
+        "a.X*b.Y - a.Y*b.X." Cross(a: Vec2, b: Vec2) as "cross2" = a.x * b.y - a.y * b.x;
         "The distance." Dist(a: Vec2, b: Vec2) as "dist2" = length2(minus(a.lanes(), b.lanes()));
         "The angle from the X axis to v." Angle(v: Vec2) = atan2(v.y, v.x);
         "v, turned clockwise on a screen whose Y points down."
@@ -184,7 +184,7 @@ pub fn bind<H>(registry: &mut Registry<'_, H>) {
         LerpVec2(a: Vec2, b: Vec2, t: f32) as "lerp2" = Vec2::from(lerp_lanes(a.lanes(), b.lanes(), t));
 
         "The length." Length3(v: Vec3) as "length3" = length3(v.lanes());
-        "v at length 1. Zero stays zero." Normalize3(v: Vec3) = normalize3(v);
+        "v at length 1. Zero stays zero." Normalize3(v: Vec3) as "normalize3" = normalize3(v);
         "The dot product." Dot3(a: Vec3, b: Vec3) as "dot3" = dot3(a.lanes(), b.lanes());
         "The right-handed cross product." Cross3(a: Vec3, b: Vec3) = cross3(a, b);
         "The distance." Dist3(a: Vec3, b: Vec3) as "dist3" = length3(minus(a.lanes(), b.lanes()));

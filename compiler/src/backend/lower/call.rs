@@ -8,11 +8,11 @@ use super::{Exit, Lowering};
 use crate::backend::ir::{Effect, Inst, Value, Values};
 use crate::backend::link::owner_name;
 use crate::backend::symbol::{Import, Symbol};
-use crate::bindings::{Access, HostFn, Owner};
+use crate::bindings::{Access, Owner};
 use crate::hir::*;
 use crate::manifest;
 
-type Argument = (Type, Values);
+pub type Argument = (Type, Values);
 
 impl Lowering<'_, '_> {
     /// Adds a value to an instruction's window, where it takes `room` bytes.
@@ -175,58 +175,5 @@ impl Lowering<'_, '_> {
             self.insert(ty, &mut whole, piece, &values);
         }
         whole
-    }
-
-    /// The instructions that stand in for a binding, if its name and types are those of an intrinsic.
-    fn intrinsic(&mut self, function: &HostFn, args: &[Argument]) -> Option<Value> {
-        use Kind::{Float, Int, Vec2, Vec3};
-        let name = function.call.intrinsic.as_deref()?;
-        let (kinds, result): (&[Kind], _) = match name {
-            "sqrt" | "abs" => (&[Float], Float),
-            "min" | "max" => (&[Float; 2], Float),
-            "clamp" | "lerp" => (&[Float; 3], Float),
-            "abs_int" => (&[Int], Int),
-            "min_int" | "max_int" => (&[Int; 2], Int),
-            "clamp_int" => (&[Int; 3], Int),
-            "length2" => (&[Vec2], Float),
-            "length3" => (&[Vec3], Float),
-            "dot2" | "dist2" => (&[Vec2; 2], Float),
-            "dot3" | "dist3" => (&[Vec3; 2], Float),
-            "lerp2" => (&[Vec2, Vec2, Float], Vec2),
-            "lerp3" => (&[Vec3, Vec3, Float], Vec3),
-            _ => return None,
-        };
-        let ty = function.result;
-        if ty.kind() != result || !args.iter().map(|(ty, _)| ty.kind()).eq(kinds.iter().copied()) {
-            return None;
-        }
-        let (operand, mut values) =
-            (args[0].0, args.iter().map(|arg| arg.1[0]).collect::<Values>());
-        let dot = if kinds[0] == Vec2 { Op::Dot2 } else { Op::Dot3 };
-        let op = match name {
-            "sqrt" => Op::Sqrt,
-            "abs" => Op::Abs,
-            "min" => Op::Min,
-            "max" => Op::Max,
-            "clamp" => Op::Clamp,
-            "abs_int" => Op::AbsInt,
-            "min_int" => Op::MinInt,
-            "max_int" => Op::MaxInt,
-            "clamp_int" => Op::ClampInt,
-            "dot2" | "dot3" => dot,
-            "lerp" | "lerp2" | "lerp3" => {
-                let span = self.arithmetic(BinOp::Sub, ty, values[1], values[0]);
-                let step = self.arithmetic(BinOp::Mul, ty, span, values[2]);
-                return Some(self.arithmetic(BinOp::Add, ty, values[0], step));
-            }
-            _ => {
-                if let [a, b] = values[..] {
-                    values[0] = self.arithmetic(BinOp::Sub, operand, a, b);
-                }
-                values = smallvec![self.op(dot, ty, &[values[0]; 2])];
-                Op::Sqrt
-            }
-        };
-        Some(self.op(op, ty, &values))
     }
 }

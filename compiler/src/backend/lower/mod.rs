@@ -6,6 +6,7 @@ mod condition;
 mod expr;
 mod flow;
 mod inline;
+mod intrinsic;
 mod loops;
 mod place;
 mod stmt;

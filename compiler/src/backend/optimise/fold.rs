@@ -65,6 +65,7 @@ fn evaluate(func: &mut Func, op: Op, inst: &Inst) -> Option<Value> {
         Op::FDivI => Some([x / float_k; 4]),
         Op::FSubFromI => Some([float_k - x; 4]),
         Op::Sqrt => Some([num::sqrt(x); 4]),
+        Op::Floor => Some([num::floor(x); 4]),
         Op::Abs => Some([num::abs(x); 4]),
         Op::Min => Some([num::min(x, y); 4]),
         Op::Max => Some([num::max(x, y); 4]),

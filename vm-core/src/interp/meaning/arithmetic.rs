@@ -42,6 +42,7 @@ values! {
     fdiv_i(c, a: Word, k: f32) -> Word = give_float(c.float(a) / k);
     fsub_from_i(c, a: Word, k: f32) -> Word = give_float(k - c.float(a));
     sqrt(c, a: Word) -> Word = give_float(num::sqrt(c.float(a)));
+    floor(c, a: Word) -> Word = give_float(num::floor(c.float(a)));
     abs(c, a: Word) -> Word = give_float(num::abs(c.float(a)));
     min(c, a: Word, b: Word) -> Word = give_float(num::min(c.float(a), c.float(b)));
     max(c, a: Word, b: Word) -> Word = give_float(num::max(c.float(a), c.float(b)));
