@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use aego_vm::bundle::Bundle;
 use aego_vm::world::{self, Level, LogHost, Start, World, WorldHost};
 use aego_vm::{Fault, Host, LiveState, NodeRef, Registry, Runtime, SignalArgs, StateVisitor, Vm};
 
@@ -40,6 +41,14 @@ pub trait Native: Default + 'static {
 
     /// Shows the state that snapshots and the state hash should cover; see [`LiveState::visit`].
     fn visit(&mut self, state: &mut StateVisitor<'_>) {}
+
+    /// See [`LiveState::is_sound`].
+    fn is_sound(&self) -> bool {
+        true
+    }
+
+    /// See [`Host::code_changed`].
+    fn code_changed<'m>(game: &mut Game<'m, Self>, vm: &mut Runtime<Game<'m, Self>>) {}
 }
 
 impl Native for () {
@@ -75,6 +84,10 @@ impl<N: Native> Host for Game<'_, N> {
     fn reload_warning(&mut self, warning: aego_vm::ReloadWarning<'_>) {
         self.console.log(Level::Warn, &warning.to_string());
     }
+
+    fn code_changed(&mut self, vm: &mut Runtime<Self>, _: Bundle<'_>) {
+        N::code_changed(self, vm);
+    }
 }
 
 impl<N> LogHost for Game<'_, N> {
@@ -101,7 +114,17 @@ impl<'m, N: Native> WorldHost<'m> for Game<'m, N> {
 
 impl<N: Native> LiveState for Game<'_, N> {
     fn visit(&mut self, state: &mut StateVisitor<'_>) {
+        self.world.visit(state);
+        state.part("native state");
         self.native.visit(state);
+    }
+
+    fn layout(&self) -> u64 {
+        self.world.layout()
+    }
+
+    fn is_sound(&self, bundle: &Bundle<'_>) -> bool {
+        self.world.is_sound(bundle) && self.native.is_sound()
     }
 }
 

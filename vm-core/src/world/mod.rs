@@ -17,6 +17,7 @@ pub mod health;
 pub mod input;
 mod instantiate;
 mod keys;
+mod live;
 pub mod log;
 pub mod math;
 pub mod node;
