@@ -65,6 +65,34 @@ type_kinds! {
     Slice = 8,
 }
 
+impl TypeKind {
+    /// Clears whatever scripts cannot see in the value that `bytes` begin with: which NaN a float is, a
+    /// `Vec3`'s fourth lane, and which true a bool is.
+    pub fn make_canonical(self, bytes: &mut [u8]) {
+        // One bit for each word that is in use.
+        let seen: u32 = match self {
+            Self::Vec3 => 0b0111,
+            Self::Transform3D => 0b0111_1111_0111,
+            Self::Bool
+            | Self::Float
+            | Self::Vec2
+            | Self::Color
+            | Self::Quat
+            | Self::Rect
+            | Self::Transform2D => !0,
+            _ => return,
+        };
+        for (index, word) in bytes.as_chunks_mut().0.iter_mut().take(self.size() / 4).enumerate() {
+            let canonical = match self {
+                _ if seen >> index & 1 == 0 => 0,
+                Self::Bool => u32::from(*word != [0; 4]),
+                _ => crate::num::canonical_bits(f32::from_le_bytes(*word)),
+            };
+            *word = canonical.to_le_bytes();
+        }
+    }
+}
+
 /// Set in a string's handle when the rest of it is an offset in the bundle's text section.
 pub const CONSTANT_TEXT: u32 = 1 << 31;
 

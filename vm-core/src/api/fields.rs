@@ -37,6 +37,18 @@ impl<'a> Bundle<'a> {
         if ty.kind() == TypeKind::Slice { named(self.get(ty.first)).slice() } else { named(ty) }
     }
 
+    /// A script's fields, as declared.
+    pub fn fields(&self, script: ScriptId) -> impl Iterator<Item = Field> + use<'a> {
+        let bundle = *self;
+        let exists = script.0 < bundle.count::<Script>();
+        let members = bundle.members(&bundle.get(if exists {
+            bundle.get::<Script>(script.0).fields
+        } else {
+            NONE
+        }));
+        members.map(move |(member, _)| Field { member, bundle: bundle.checksum() as u32 })
+    }
+
     /// The names that a `former` word holds.
     pub fn former_names(&self, former: u32) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         self.name_bytes(former).split(|&byte| byte == b'\n').filter(|name| !name.is_empty())
@@ -90,14 +102,7 @@ impl Field {
 impl<H> Runtime<H> {
     /// A script's fields, as declared.
     pub fn fields(&self, script: ScriptId) -> impl Iterator<Item = Field> + use<'_, H> {
-        let bundle = self.bundle();
-        let exists = script.0 < bundle.count::<Script>();
-        let members = bundle.members(&bundle.get(if exists {
-            bundle.get::<Script>(script.0).fields
-        } else {
-            NONE
-        }));
-        members.map(move |(member, _)| Field { member, bundle: bundle.checksum() as u32 })
+        self.bundle().fields(script)
     }
 
     /// The field of that name, or else of that `@former` name.

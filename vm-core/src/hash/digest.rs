@@ -3,7 +3,6 @@
 use xxhash_rust::xxh64::Xxh64;
 
 use crate::NodeRef;
-use crate::num::canonical_bits;
 use crate::types::TypeKind;
 
 /// What a [`StatePart`] is about, in the order that they are hashed.
@@ -72,23 +71,10 @@ impl<'a> Digest<'a> {
 
     /// A value that holds nothing on the heap, laid out as in a field.
     pub fn plain(&mut self, kind: TypeKind, bytes: &[u8]) {
-        // One bit for each word that is a float which scripts can see.
-        let floats: u32 = match kind {
-            TypeKind::Bool => return self.words(&[bytes.iter().any(|&byte| byte != 0).into()]),
-            TypeKind::Vec3 => 0b0111,
-            TypeKind::Transform3D => 0b0111_1111_0111,
-            TypeKind::Float
-            | TypeKind::Vec2
-            | TypeKind::Color
-            | TypeKind::Quat
-            | TypeKind::Rect
-            | TypeKind::Transform2D => !0,
-            _ => return self.part.update(bytes),
-        };
-        for (index, lane) in bytes.as_chunks().0.iter().enumerate() {
-            if floats >> index & 1 != 0 {
-                self.words(&[canonical_bits(f32::from_le_bytes(*lane))]);
-            }
-        }
+        let mut canonical = [0; TypeKind::Transform3D.size()];
+        let canonical = &mut canonical[..bytes.len()];
+        canonical.copy_from_slice(bytes);
+        kind.make_canonical(canonical);
+        self.part.update(canonical);
     }
 }

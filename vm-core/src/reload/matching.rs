@@ -33,13 +33,13 @@ fn split_name(name: &[u8]) -> (&[u8], &[u8]) {
 
 impl Bundle<'_> {
     /// The script whose `@former` names hold that full name.
-    pub(crate) fn script_formerly(&self, name: &[u8]) -> Option<u32> {
+    pub fn script_formerly(&self, name: &[u8]) -> Option<ScriptId> {
         let (package, short) = split_name(name);
         let renamed = self.all::<Script>().find(|(_, script)| {
             let beside = split_name(self.name_bytes(script.name)).0 == package;
             self.former_names(script.former).any(|old| old == name || beside && old == short)
         });
-        renamed.map(|(index, _)| index)
+        renamed.map(|(index, _)| ScriptId(index))
     }
 }
 
@@ -48,12 +48,12 @@ impl ScriptId {
     /// a new one that has it as a `@former` name.
     pub fn successor(self, previous: &Bundle<'_>, next: &Bundle<'_>) -> Option<Self> {
         let name = previous.name_bytes(previous.get::<Script>(self.0).name);
-        let is_new = |&script: &u32| {
-            script_named(previous, next.name_bytes(next.get::<Script>(script).name), 0).is_none()
+        let is_new = |script: &Self| {
+            script_named(previous, next.name_bytes(next.get::<Script>(script.0).name), 0).is_none()
         };
         script_named(next, name, self.0)
-            .or_else(|| next.script_formerly(name).filter(is_new))
             .map(Self)
+            .or_else(|| next.script_formerly(name).filter(is_new))
     }
 }
 

@@ -6,7 +6,7 @@ use super::sprite::SpriteRenderer;
 use super::testing::quoted;
 use super::tree::{Node, NodeName};
 use super::{Level, Mode, Space, WorldHost, data, destroy, health, timer, tween};
-use crate::{Fail, NodeRef, Runtime, State, Vm, num};
+use crate::{Fail, NodeRef, Runtime, ScriptId, State, Vm, num};
 
 /// The length of a frame that does not follow the wall clock.
 pub const FRAME_SECONDS: f64 = 1.0 / 60.0;
@@ -97,6 +97,17 @@ fn adopt<'m, H: WorldHost<'m>>(host: &mut H, assets: Assets<'_>) -> Result<(), F
     data::load(host, assets)
 }
 
+/// `Mover`, `Mover2`, `Mover3`, ….
+pub(super) fn sandbox_name<H>(vm: &Runtime<H>, script: ScriptId, copy: u32) -> NodeName {
+    let (mut name, whole) = (NodeName::new(), vm.bundle().short_script_name(script.0));
+    let fitting = whole.floor_char_boundary(super::LONGEST_NAME - 10);
+    _ = name.push_str(whole.get(..fitting).unwrap_or_default());
+    if copy > 1 {
+        _ = name.push_str(&num::int_text(copy.into()));
+    }
+    name
+}
+
 fn fill_sandbox<'m, H: WorldHost<'m>>(
     host: &mut H,
     vm: &mut Runtime<H>,
@@ -105,13 +116,8 @@ fn fill_sandbox<'m, H: WorldHost<'m>>(
     let world = host.world();
     for script in vm.scripts() {
         for copy in 1..=copies {
-            let (mut name, whole) = (NodeName::new(), vm.bundle().short_script_name(script.0));
-            let fitting = whole.floor_char_boundary(super::LONGEST_NAME - 10);
-            _ = name.push_str(whole.get(..fitting).unwrap_or_default());
-            if copy > 1 {
-                _ = name.push_str(&num::int_text(copy.into()));
-            }
-            let node = world.add_node(NodeRef::NIL, &name, Space::Flat)?;
+            let node =
+                world.add_node(NodeRef::NIL, &sandbox_name(vm, script, copy), Space::Flat)?;
             world.add_sprite(node, SpriteRenderer::default())?;
             vm.attach(node, script)?;
         }
@@ -120,7 +126,7 @@ fn fill_sandbox<'m, H: WorldHost<'m>>(
 }
 
 /// Wakes the scripts of new nodes and runs their `Ready`s, again if those make more.
-fn ready<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>) {
+pub(super) fn ready<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>) {
     for _ in 0..Vm::<H>::READY_ROUNDS {
         let world = host.world();
         while let Some(slot) = world.dormant.pop(&mut world.state.dormant) {

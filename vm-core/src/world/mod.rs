@@ -25,6 +25,7 @@ mod numbers;
 mod place;
 mod pool;
 pub mod rand;
+pub mod save;
 pub mod scene;
 pub mod sprite;
 mod symbols;

@@ -165,6 +165,10 @@ impl Target {
             {
                 return false;
             }
+            // A Vec3's fourth lane holds anything, and must not reach the state hash.
+            if kind == TypeKind::Vec3 {
+                raw[3] = [0; 4];
+            }
             let mut lanes = raw.map(f32::from_le_bytes);
             if is_int {
                 lanes[0] = crate::num::int_to_float(i64::load(raw.as_flattened()));

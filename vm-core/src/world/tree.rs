@@ -237,6 +237,22 @@ impl World<'_> {
         Ok(node)
     }
 
+    /// If a sibling has the name, the node is numbered as a new one would be.
+    pub(super) fn rename(&mut self, node: NodeRef, name: &str) -> Result<(), Fail> {
+        let slot = self.live_slot(node)?;
+        let old = *self.nodes.at(slot);
+        self.by_name.remove(slot);
+        self.numbers.toggle(old.family, old.number);
+        let new = self
+            .unique_name(old.family.parent, name)
+            .inspect(|_| self.symbols.release(old.family.base));
+        let (family, number) = *new.as_ref().unwrap_or(&(old.family, old.number));
+        (self.nodes.at_mut(slot).family, self.nodes.at_mut(slot).number) = (family, number);
+        self.by_name.insert(family.key(number), slot);
+        self.numbers.toggle(family, number);
+        new.map(drop)
+    }
+
     /// Holds the symbol of the family that it gives.
     fn unique_name(&mut self, parent: u32, name: &str) -> Result<(Family, u32), Fail> {
         let (base, number) = split_number(name);

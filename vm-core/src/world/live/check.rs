@@ -3,7 +3,6 @@
 
 use bytemuck::Pod;
 
-use crate::NodeRef;
 use crate::memory::{KeyIndex, NONE, is_free_list, unpack_key};
 use crate::world::pool::Pool;
 use crate::world::symbols::Symbols;
@@ -22,6 +21,41 @@ impl World<'_> {
             && self.tree_is_sound()
             && self.solids.is_sound()
             && self.sprites.is_sound()
+            && self.healths_are_sound()
+            && self.tags_are_sound()
+            && self.tweens.is_indexed_by(&self.tweens_by_target)
+            && self.timers.is_sound()
+    }
+
+    fn healths_are_sound(&self) -> bool {
+        let queued = |slot| {
+            self.health(self.node_at(slot)).filter(|health| health.queued.is_on()).map(|_| 0)
+        };
+        self.healths.is_sound()
+            && self.healths.iter().all(|(node, _)| self.is_alive(node))
+            && self.unflushed.holds_exactly(
+                &mut [self.state.unflushed].into_iter(),
+                self.nodes.count(),
+                &queued,
+            )
+    }
+
+    fn tags_are_sound(&self) -> bool {
+        let (tags, symbols, count) = (&self.tags, &self.symbols.symbols, self.tags.entries.count());
+        let ends = |entry| tags.entries.is_used(entry).then(|| unpack_key(tags.index.key(entry)));
+        let mut of_nodes = self.nodes.iter().map(|node| node.tags);
+        let mut of_symbols = symbols.iter().map(|symbol| symbol.tagged);
+        let is_held = |symbol| symbols.is_used(symbol) && symbols.at(symbol).users != 0;
+        tags.entries.is_indexed_by(&tags.index)
+            && tags
+                .of_node
+                .holds_exactly(&mut of_nodes, count, &|entry| ends(entry).map(|ends| ends.0))
+            && tags
+                .of_symbol
+                .holds_exactly(&mut of_symbols, count, &|entry| ends(entry).map(|ends| ends.1))
+            && (0..count)
+                .filter_map(ends)
+                .all(|(slot, symbol)| !self.node_at(slot).is_nil() && is_held(symbol))
     }
 
     fn tree_is_sound(&self) -> bool {
@@ -47,13 +81,11 @@ impl World<'_> {
             node => Some(if node.family.parent < count { node.family.parent } else { NONE }),
         };
         let with = |flag| move |slot: u32| nodes.at(slot).is(flag);
-        let from_the_top =
-            || core::iter::successors(self.node_after(NodeRef::NIL), |&at| self.node_after(at));
         self.poses.count() == count
             && (0..).zip(nodes.iter()).all(sound)
             && self.siblings.holds_exactly(&mut families, count, &family)
             // A node that is its own ancestor cannot be reached from the top.
-            && from_the_top().count() == (0..count).filter(|&slot| with(Node::ALIVE)(slot)).count()
+            && self.all_nodes().count() == (0..count).filter(|&slot| with(Node::ALIVE)(slot)).count()
             && self.by_id.holds_exactly(count, &with(Node::FROM_SCENE))
             && self.dormant.holds_exactly(&mut [self.state.dormant].into_iter(), count, &|slot| {
                 with(Node::DORMANT)(slot).then_some(0)

@@ -1,57 +1,54 @@
 //! The world's part in snapshots and the state hash.
 //!
-//! Tables are copied whole. The hash reads only what scripts can tell apart, so it leaves out free
-//! slots, symbol numbers and indexes. The patterns name every field, so that a new one cannot be
-//! forgotten.
+//! The patterns here name every field, so that a new one cannot be forgotten.
 
 mod check;
+mod hash;
 
 use bytemuck::Pod;
 
 use super::numbers::Numbers;
 use super::pool::Pool;
 use super::symbols::Symbols;
-use super::tree::Node;
-use super::{Clock, Components, Random, Scalars, SpriteRenderer, World};
+use super::tags::Tags;
+use super::{Components, Random, World};
 use crate::bundle::Bundle;
 use crate::types::SignatureHash;
 use crate::{LiveState, NodeRef, StateVisitor};
 
-/// Hashes each of the values.
-macro_rules! hash {
-    ($state:ident: $($value:expr),* $(,)?) => {{ $($state.hash($value);)* }};
-}
-
 impl LiveState for World<'_> {
     fn visit(&mut self, state: &mut StateVisitor<'_>) {
+        #[rustfmt::skip]
         let Self {
-            state: scalars,
-            poses,
-            nodes,
-            siblings,
-            dormant,
-            by_name,
-            by_id,
-            numbers,
-            symbols,
-            solids,
-            sprites,
-            ..
+            state: scalars, poses, nodes, siblings, dormant, by_name, by_id, numbers, symbols, solids,
+            sprites, healths, unflushed, tags, tweens, tweens_by_target, timers, actions, scratch: _,
         } = self;
+        // The stamp is about the host's data, which a snapshot does not hold.
+        let assets_stamp = scalars.assets_stamp;
         state.copy(scalars);
+        scalars.assets_stamp = assets_stamp;
+        let Tags { entries, index: by_tag, of_node, of_symbol } = tags;
+        entries.copy(state);
+        tweens.copy(state);
+        timers.copy(state);
+        state.copy_table(actions);
         state.copy_table(poses);
         nodes.copy(state);
-        [siblings, dormant].into_iter().for_each(|lists| state.copy_lists(lists));
-        [by_name, by_id].into_iter().for_each(|index| state.copy_index(index));
+        [siblings, dormant, unflushed, of_node, of_symbol]
+            .into_iter()
+            .for_each(|lists| state.copy_lists(lists));
+        [by_name, by_id, by_tag, tweens_by_target]
+            .into_iter()
+            .for_each(|index| state.copy_index(index));
         let Numbers { words, index } = numbers;
         words.copy(state);
         state.copy_index(index);
         symbols.copy(state);
         solids.visit(state, "3D transforms", |state, transform| state.hash(*transform));
-        sprites.visit(state, "sprites", hash_sprite);
+        sprites.visit(state, "sprites", hash::sprite);
+        healths.visit(state, "health", hash::health);
         if state.is_hashing() {
-            self.hash_scalars(state);
-            self.hash_nodes(state);
+            self.hash(state);
         }
     }
 
@@ -62,6 +59,11 @@ impl LiveState for World<'_> {
             self.symbols.bytes.capacity(),
             self.solids.items.capacity(),
             self.sprites.items.capacity(),
+            self.healths.items.capacity(),
+            self.tags.entries.capacity(),
+            self.tweens.capacity(),
+            self.timers.capacity(),
+            self.actions.capacity(),
         ];
         SignatureHash::EMPTY.with_bytes(bytemuck::cast_slice(&capacities)).finish().into()
     }
@@ -72,35 +74,9 @@ impl LiveState for World<'_> {
 }
 
 impl World<'_> {
-    fn hash_scalars(&self, state: &mut StateVisitor<'_>) {
-        let Scalars { clock, mut random, mode, dormant, .. } = self.state;
-        #[rustfmt::skip]
-        let Clock {
-            fixed_step, longest_frame, leftover, elapsed, real_elapsed, frame, tick, most_steps, paused,
-            scale, delta, real_delta, in_fixed_step,
-        } = clock;
-        state.part("time");
-        for mut seconds in [fixed_step, longest_frame, leftover, elapsed, real_elapsed] {
-            state.wide_float(&mut seconds);
-        }
-        hash!(state: frame, tick, most_steps, paused, scale, delta, real_delta, in_fixed_step);
-        random.visit(state);
-        state.part("scene");
-        state.hash(mode);
-        self.dormant.iter(dormant).for_each(|slot| state.hash(slot));
-    }
-
-    fn hash_nodes(&self, state: &mut StateVisitor<'_>) {
-        for node in core::iter::successors(self.node_after(NodeRef::NIL), |&at| self.node_after(at))
-        {
-            let slot = self.slot(node).unwrap_or_default();
-            let Node { id, prefab, flags, family, number, layers, .. } = *self.nodes.at(slot);
-            state.node_part("nodes", node);
-            hash!(state: node, id, prefab, flags, family.parent, number, layers);
-            state.hash_bytes(self.symbols.text(family.base).as_bytes());
-            state.node_part("transforms", node);
-            state.hash(self.poses.at(slot).transform);
-        }
+    /// Parents before their children.
+    fn all_nodes(&self) -> impl Iterator<Item = NodeRef> {
+        core::iter::successors(self.node_after(NodeRef::NIL), |&node| self.node_after(node))
     }
 }
 
@@ -111,23 +87,6 @@ impl LiveState for Random {
         state.value(seed);
         state.value(position);
     }
-}
-
-fn hash_sprite(state: &mut StateVisitor<'_>, sprite: &SpriteRenderer) {
-    let SpriteRenderer {
-        sprite,
-        material,
-        tint,
-        origin,
-        size,
-        layer,
-        order,
-        blend,
-        filter,
-        flip_x,
-        flip_y,
-    } = *sprite;
-    hash!(state: sprite, material, tint, origin, size, layer, order, blend, filter, flip_x, flip_y);
 }
 
 impl<T: Pod> Components<'_, T> {

@@ -1,0 +1,265 @@
+//! Saved games: `@persist`, `OnSave`, `OnLoad` and `aego/save`.
+//!
+//! A save holds what the author chose, by name, so it outlives changes to the code. To have them, a host
+//! keeps a [`Saves`] and a [`Storage`], implements [`SaveHost`], declares [`bind`], and calls
+//! [`end_frame`] after each frame.
+
+mod addresses;
+mod bindings;
+mod format;
+mod read;
+mod storage;
+mod values;
+mod write;
+
+use addresses::Addresses;
+pub use bindings::bind;
+use bytemuck::{Pod, Zeroable};
+use format::{Record, Records, Writer};
+pub use storage::{MemoryStorage, Storage};
+pub use values::{Stored, Values};
+
+use super::format::{Asset, Assets};
+use super::testing::quoted;
+use super::{Level, World, WorldHost, frame, restart};
+use crate::bind::Event;
+use crate::bundle::Bundle;
+use crate::memory::{Block, Table, pack_key};
+use crate::{Fail, LiveState, Runtime, StateVisitor, Vm};
+
+pub const ON_SAVE: Event<()> = Event::new("OnSave");
+pub const ON_LOAD: Event<()> = Event::new("OnLoad");
+
+/// The most bytes in a slot's name.
+pub const LONGEST_SLOT: usize = 64;
+/// How many different saves and loads one frame can ask for.
+const MOST_REQUESTS: u32 = 8;
+
+/// A host with saved games.
+pub trait SaveHost<'m>: WorldHost<'m> {
+    fn world_and_saves(&mut self) -> (&mut World<'m>, &mut Saves<'m>);
+
+    fn storage(&mut self) -> &mut dyn Storage;
+
+    /// After the scripts' `OnSave`: the place to put the host's own state in [`Saves::values`].
+    fn saving(&mut self, _vm: &mut Runtime<Self>) -> Result<(), Fail> {
+        Ok(())
+    }
+
+    /// Before the scripts' `Ready` and `OnLoad`: the place to take it out again.
+    fn loading(&mut self, _vm: &mut Runtime<Self>) -> Result<(), Fail> {
+        Ok(())
+    }
+
+    fn saves<'a>(&'a mut self) -> &'a mut Saves<'m>
+    where
+        'm: 'a,
+    {
+        self.world_and_saves().1
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Job {
+    Save,
+    Load,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Request {
+    job: u8,
+    len: u8,
+    slot: [u8; LONGEST_SLOT],
+}
+
+impl Request {
+    fn slot(&self) -> &str {
+        str::from_utf8(self.slot.get(..self.len.into()).unwrap_or_default()).unwrap_or_default()
+    }
+
+    fn is(&self, job: Job, slot: &str) -> bool {
+        self.job == job as u8 && self.slot() == slot
+    }
+}
+
+/// The state behind `aego/save`. It belongs in snapshots, so [`LiveState::visit`] it beside the world.
+pub struct Saves<'m> {
+    /// The globals, and what the latest save or load held for each node.
+    pub values: Values<'m>,
+    requests: Table<'m, Request>,
+    /// Seconds between autosaves, or 0; and until the next.
+    autosave: [f32; 2],
+    is_saving: bool,
+    addresses: Addresses<'m>,
+    /// Holds a save on its way to or from the storage.
+    buffer: &'m mut [u8],
+}
+
+impl<'m> Saves<'m> {
+    /// For a world of that many `nodes`, and saves of up to `save_bytes` with up to `save_values` globals
+    /// and values from `OnSave`. Check [`Block::needed`] before using it.
+    pub fn new(block: &mut Block<'m>, nodes: u32, save_bytes: u32, save_values: u32) -> Self {
+        Self {
+            values: Values::new(block, save_values, save_bytes),
+            requests: block.table(MOST_REQUESTS),
+            autosave: [0.0; 2],
+            is_saving: false,
+            addresses: Addresses::new(block, nodes),
+            buffer: block.bytes(save_bytes.into()),
+        }
+    }
+
+    /// `slot` is a sound name.
+    fn request(&mut self, job: Job, slot: &str) -> Result<(), Fail> {
+        let is_needless =
+            |earlier: &Request| earlier.job == Job::Load as u8 || earlier.is(job, slot);
+        if self.requests.iter().any(is_needless) {
+            return Ok(());
+        }
+        let mut request = Request { job: job as u8, len: slot.len() as u8, slot: [0; _] };
+        request.slot[..slot.len()].copy_from_slice(slot.as_bytes());
+        let too_many =
+            || Fail::new("a frame can save to at most ").int(MOST_REQUESTS.into()).text(" slots");
+        self.requests.push(request).map(drop).ok_or_else(too_many)
+    }
+}
+
+impl LiveState for Saves<'_> {
+    fn visit(&mut self, state: &mut StateVisitor<'_>) {
+        let Self { values, requests, autosave, is_saving: _, addresses: _, buffer: _ } = self;
+        state.part("saved values");
+        values.visit(state);
+        state.copy_table(requests);
+        state.hash_bytes(bytemuck::cast_slice(requests));
+        autosave.iter_mut().for_each(|seconds| state.value(seconds));
+    }
+
+    fn layout(&self) -> u64 {
+        let [count, bytes] = self.values.capacities();
+        pack_key(count, bytes)
+    }
+
+    fn is_sound(&self, _: &Bundle<'_>) -> bool {
+        self.values.is_sound()
+            && self.requests.iter().all(|request| check_name(request.slot()).is_ok())
+    }
+}
+
+/// A name that passes is safe as a file's.
+fn check_name(slot: &str) -> Result<(), Fail> {
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_';
+    if (1..=LONGEST_SLOT).contains(&slot.len()) && slot.bytes().all(plain) {
+        return Ok(());
+    }
+    Err(quoted(Fail::new("the slot name "), slot).text(" is not 1 to 64 letters, digits, - and _"))
+}
+
+fn empty_slot(slot: &str) -> Fail {
+    quoted(Fail::new("there is no save in the slot "), slot)
+}
+
+/// Carries out the saves and loads that scripts asked for, and the autosave. A failure is logged.
+pub fn end_frame<'m, H: SaveHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>) {
+    let (world, saves) = host.world_and_saves();
+    let [period, left] = &mut saves.autosave;
+    if *period > 0.0 {
+        *left -= world.clock().real_delta;
+        let period = *period;
+        if *left <= 0.0 && saves.request(Job::Save, "autosave").is_ok() {
+            saves.autosave[1] = period;
+        }
+    }
+    // Those that `OnSave` and `OnLoad` make wait for the next frame.
+    let mut due = [None; MOST_REQUESTS as usize];
+    due.iter_mut().zip(saves.requests.iter()).for_each(|(due, request)| *due = Some(*request));
+    saves.requests.set_count(0);
+    for request in due.iter().flatten() {
+        let (done, verb) = match request.job == Job::Load as u8 {
+            true => (load(host, vm, request.slot()), "cannot load: "),
+            false => (save(host, vm, request.slot()), "cannot save: "),
+        };
+        if let Err(fail) = done {
+            host.log(Level::Error, Fail::new(verb).text(fail.message()).message());
+        }
+    }
+}
+
+/// Runs `event` on the nodes that are listed.
+fn send_to_all<'m, H: SaveHost<'m>>(
+    host: &mut H,
+    vm: &mut Vm<'_, H>,
+    event: &Event<()>,
+) -> Result<(), Fail> {
+    let mut place = 0;
+    while let Some(node) = host.saves().addresses.node(place) {
+        vm.send(host, node, event, ())?;
+        place += 1;
+    }
+    Ok(())
+}
+
+/// Lends `work` the buffer, and the host beside it.
+fn with_buffer<'m, H: SaveHost<'m>>(
+    host: &mut H,
+    work: impl FnOnce(&mut H, &mut [u8]) -> Result<(), Fail>,
+) -> Result<(), Fail> {
+    let buffer = core::mem::take(&mut host.saves().buffer);
+    let done = work(host, buffer);
+    host.saves().buffer = buffer;
+    done
+}
+
+/// Saves the game now, between frames.
+///
+/// # Errors
+/// If the name is bad, a capacity is full or the storage fails. The slot keeps what it held.
+pub fn save<'m, H: SaveHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, slot: &str) -> Result<(), Fail> {
+    check_name(slot)?;
+    let (world, saves) = host.world_and_saves();
+    saves.addresses.list(world)?;
+    saves.values.retain(|node| node.is_nil());
+    saves.is_saving = true;
+    let sent = send_to_all(host, vm, &ON_SAVE);
+    host.saves().is_saving = false;
+    sent.and_then(|()| host.saving(vm))?;
+    with_buffer(host, |host, buffer| {
+        let (world, Saves { addresses, values, .. }) = host.world_and_saves();
+        // `OnSave` may have made or destroyed nodes.
+        addresses.list(world)?;
+        let saver = write::Saver { world, addresses, out: Writer::new(buffer), subject: None };
+        let len = saver.write(vm, values)?.len();
+        host.storage().write(slot, &buffer[..len])
+    })
+}
+
+/// Loads a save now, between frames: the scene starts again and takes on the saved state, and then
+/// `Ready` and `OnLoad` run.
+///
+/// # Errors
+/// A save that is missing, damaged or of a scene that is gone leaves the game as it was. If a capacity
+/// fills up on the way, the scene is left as far as it got.
+pub fn load<'m, H: SaveHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, slot: &str) -> Result<(), Fail> {
+    check_name(slot)?;
+    with_buffer(host, |host, buffer| {
+        let len = host.storage().read(slot, buffer)?;
+        let refuse = |why| quoted(Fail::new("the save "), slot).text(" ").text(why);
+        let records = Records::parse(buffer.get(..len).ok_or_else(|| Fail::full("save_bytes"))?)
+            .map_err(refuse)?;
+        let Some(Record::Scene(scene)) = { records }.next() else {
+            return Err(refuse("names no scene"));
+        };
+        let asset = Assets::of(&vm.bundle()).asset(scene);
+        let world = host.world();
+        if scene != world.state.scene && asset.is_none_or(|asset| asset.kind != Asset::SCENE) {
+            return Err(refuse("is of a scene that this game does not have"));
+        }
+        world.state.scene = scene;
+        restart(host, vm)?;
+        read::rebuild_scene(host, vm, records)?;
+        vm.with_bundle(|vm, bundle| read::restore_values(host, vm, &bundle, records))
+    })?;
+    host.loading(vm)?;
+    frame::ready(host, vm);
+    send_to_all(host, vm, &ON_LOAD)
+}
