@@ -121,7 +121,8 @@ fn first_difference<E: Engine>(runs: &[Session<'_, E>; 2], parts: &[Vec<Part>; 2
         }
         PartKind::Connections => format!("the connections to the signal {name} of {script}"),
         PartKind::Clock => "the coroutines' clock".into(),
-        PartKind::Host => format!("the host's {name}").trim_end().into(),
+        PartKind::Host if name.is_empty() => "the host's own state".into(),
+        PartKind::Host => format!("the host's {name}"),
     };
     if part.node.is_nil() {
         what

@@ -20,6 +20,7 @@ pub mod manifest;
 #[cfg(feature = "compiler")]
 pub mod native;
 mod options;
+mod saves;
 mod session;
 #[cfg(feature = "compiler")]
 mod sources;
@@ -37,6 +38,7 @@ pub use console::Console;
 pub use engine::{Engine, Setup};
 pub use error::{Error, Result};
 pub use options::RunOptions;
+pub use saves::SaveFolder;
 pub use session::{Memory, Reserve, SANDBOX_FRAMES, Session, run};
 #[cfg(feature = "compiler")]
 pub use sources::{PROJECT_FILE, Sources};

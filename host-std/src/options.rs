@@ -44,6 +44,12 @@ pub struct RunOptions {
     pub capacities: CapacityFlags,
     #[command(flatten)]
     pub world: WorldFlags,
+    /// Bytes of one saved game
+    #[arg(long, value_name = "N", help_heading = "Capacities", default_value_t = 16 << 20, value_parser = amount)]
+    pub save_bytes: u32,
+    /// Global values, and values that OnSave puts
+    #[arg(long, value_name = "N", help_heading = "Capacities", default_value_t = 200_000, value_parser = amount)]
+    pub save_values: u32,
 
     /// Interpret with the portable loop, not with tail calls
     #[arg(long, help_heading = ADVANCED, hide_short_help = true)]

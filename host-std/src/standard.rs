@@ -3,10 +3,14 @@
 use std::marker::PhantomData;
 
 use aego_vm::bundle::Bundle;
+use aego_vm::memory::Block;
+use aego_vm::world::save::{self, MemoryStorage, SaveHost, Saves, Storage, Values};
 use aego_vm::world::{self, Level, LogHost, Start, World, WorldHost};
-use aego_vm::{Fault, Host, LiveState, NodeRef, Registry, Runtime, SignalArgs, StateVisitor, Vm};
+use aego_vm::{
+    Fail, Fault, Host, LiveState, NodeRef, Registry, Runtime, SignalArgs, StateVisitor, Vm,
+};
 
-use crate::{Console, Engine, Result, RunOptions, Setup};
+use crate::{Console, Engine, Result, RunOptions, SaveFolder, Setup};
 
 /// The standard engine, with the native bindings of `N`.
 pub struct Standard<N = ()>(PhantomData<N>);
@@ -42,6 +46,14 @@ pub trait Native: Default + 'static {
     /// Shows the state that snapshots and the state hash should cover; see [`LiveState::visit`].
     fn visit(&mut self, state: &mut StateVisitor<'_>) {}
 
+    /// Adds to a saved game; see [`SaveHost::saving`].
+    fn save(&mut self, values: &mut Values<'_>) -> Result<(), Fail> {
+        Ok(())
+    }
+
+    /// Reads that back; see [`SaveHost::loading`].
+    fn load(&mut self, values: &Values<'_>) {}
+
     /// See [`LiveState::is_sound`].
     fn is_sound(&self) -> bool {
         true
@@ -58,6 +70,9 @@ impl Native for () {
 /// The host of the [`Standard`] engine.
 pub struct Game<'m, N = ()> {
     pub world: World<'m>,
+    pub saves: Saves<'m>,
+    /// A [`SaveFolder`] if the options name one; else saves last only for the run.
+    pub storage: Box<dyn Storage + 'm>,
     pub native: N,
     pub console: Console,
     threshold: Level,
@@ -112,19 +127,39 @@ impl<'m, N: Native> WorldHost<'m> for Game<'m, N> {
     }
 }
 
+impl<'m, N: Native> SaveHost<'m> for Game<'m, N> {
+    fn world_and_saves(&mut self) -> (&mut World<'m>, &mut Saves<'m>) {
+        (&mut self.world, &mut self.saves)
+    }
+
+    fn storage(&mut self) -> &mut dyn Storage {
+        &mut *self.storage
+    }
+
+    fn saving(&mut self, _: &mut Runtime<Self>) -> Result<(), Fail> {
+        self.native.save(&mut self.saves.values)
+    }
+
+    fn loading(&mut self, _: &mut Runtime<Self>) -> Result<(), Fail> {
+        self.native.load(&self.saves.values);
+        Ok(())
+    }
+}
+
 impl<N: Native> LiveState for Game<'_, N> {
     fn visit(&mut self, state: &mut StateVisitor<'_>) {
         self.world.visit(state);
-        state.part("native state");
+        self.saves.visit(state);
+        state.part("");
         self.native.visit(state);
     }
 
     fn layout(&self) -> u64 {
-        self.world.layout()
+        self.world.layout() ^ self.saves.layout().rotate_left(16)
     }
 
     fn is_sound(&self, bundle: &Bundle<'_>) -> bool {
-        self.world.is_sound(bundle) && self.native.is_sound()
+        self.world.is_sound(bundle) && self.saves.is_sound(bundle) && self.native.is_sound()
     }
 }
 
@@ -133,6 +168,7 @@ impl<N: Native> Engine for Standard<N> {
 
     fn bindings(registry: &mut Registry<'_, Game<'_, N>>) {
         world::bind(registry);
+        save::bind(registry);
         world::testing::bind(registry);
         N::bindings(registry);
     }
@@ -140,10 +176,24 @@ impl<N: Native> Engine for Standard<N> {
     fn host<'m>(setup: Setup<'m, '_>) -> Result<Game<'m, N>> {
         let Setup { memory, bundle, options, console } = setup;
         let capacities = options.world_capacities();
-        let world = World::new(memory.lend(capacities.block_size())?, &capacities, options.seed)?;
+        let cut = |block: &mut Block<'m>| {
+            let world = World::cut(block, &capacities, options.seed);
+            let saves =
+                Saves::new(block, capacities.nodes, options.save_bytes, options.save_values);
+            let storage: Box<dyn Storage + 'm> = match &options.saves {
+                Some(folder) => Box::new(SaveFolder(folder.clone())),
+                None => {
+                    Box::new(MemoryStorage::new(block, 1024, options.save_bytes.saturating_mul(4)))
+                }
+            };
+            (world, saves, storage)
+        };
+        let mut measure = Block::new(&mut []);
+        cut(&mut measure);
+        let (world, saves, storage) = cut(&mut Block::new(memory.lend(measure.needed())?));
         let verbose = options.debug || world::is_sandbox(&bundle);
         let threshold = if verbose { Level::Debug } else { Level::Info };
-        Ok(Game { world, native: N::default(), console, threshold })
+        Ok(Game { world, saves, storage, native: N::default(), console, threshold })
     }
 
     fn start<'m>(
@@ -161,6 +211,7 @@ impl<N: Native> Engine for Standard<N> {
     fn frame<'m>(game: &mut Game<'m, N>, vm: &mut Vm<'m, Game<'m, N>>, seconds: f64) {
         N::before_frame(game, vm);
         world::frame(game, vm, seconds);
+        save::end_frame(game, vm);
     }
 
     fn node_name(game: &Game<'_, N>, node: NodeRef) -> String {

@@ -25,8 +25,11 @@ pub fn player<E: Engine>() -> ExitCode {
 }
 
 pub(crate) fn play_file<E: Engine>(path: &Path, mut options: RunOptions) -> Result {
-    options.saves.get_or_insert_with(|| path.with_extension("saves"));
-    play::<E>(&read_bundle(path)?, &options, |session| until_interrupted(session, |_| {}))
+    let bundle = read_bundle(path)?;
+    if !aego_vm::world::is_sandbox(&Bundle::parse(&bundle)?) {
+        options.saves.get_or_insert_with(|| path.with_extension("saves"));
+    }
+    play::<E>(&bundle, &options, |session| until_interrupted(session, |_| {}))
 }
 
 /// The bytes of a file that is a bundle.

@@ -52,7 +52,10 @@ impl<'a> Digest<'a> {
     pub fn end_part(&mut self, kind: PartKind, node: NodeRef, script: &str, name: &str) {
         let hash = self.part.digest();
         self.part.reset(0);
-        self.whole.update(&hash.to_le_bytes());
+        // So that naming an empty part, as one host may and another not, changes nothing.
+        if hash != const { xxhash_rust::const_xxh64::xxh64(&[], 0) } {
+            self.whole.update(&hash.to_le_bytes());
+        }
         (self.each)(StatePart { kind, node, script, name, hash });
     }
 
