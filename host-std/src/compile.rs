@@ -40,6 +40,15 @@ pub struct Compiled {
     folder: String,
 }
 
+/// Compiles the text of one file. An error holds every diagnostic.
+pub fn compile_text(text: &str, manifest: &Manifest) -> Result<Vec<u8>> {
+    let mut workspace = Workspace::new(manifest)?;
+    workspace.set_lone_file(true);
+    workspace.set_file("script.aes", text.as_bytes());
+    let Built { checked, bundle } = workspace.build(BuildOptions::default());
+    Compiled { checked, problems: Vec::new(), bundle, folder: String::new() }.into_bundle()
+}
+
 impl Compiler {
     /// `path` is a `.aes` file, or a folder in a project.
     pub fn open(path: impl AsRef<Path>, manifest: Manifest) -> Result<Self> {

@@ -2,7 +2,7 @@ use std::fmt;
 use std::path::Path;
 
 /// Why a command or a library call failed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Error {
     /// Bad flags or bad bindings. The exit code is 2.
     Usage(String),
@@ -35,6 +35,13 @@ impl fmt::Display for Error {
             Self::Usage(message) | Self::Failed(message) => f.write_str(message),
             Self::Reported => f.write_str("failed for the reasons printed above"),
         }
+    }
+}
+
+/// As it displays, so that a `main` which returns one prints diagnostics line by line.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

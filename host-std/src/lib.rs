@@ -5,6 +5,8 @@
 //! the crate only runs bundles.
 
 pub mod aetext;
+#[cfg(feature = "compiler")]
+pub mod build_script;
 pub mod cli;
 #[cfg(feature = "compiler")]
 mod compile;
@@ -33,7 +35,7 @@ pub use aego_compiler as compiler;
 pub use aego_vm as vm;
 pub use aego_vm::world::FRAME_SECONDS;
 #[cfg(feature = "compiler")]
-pub use compile::{Compiled, Compiler, Problem};
+pub use compile::{Compiled, Compiler, Problem, compile_text};
 pub use console::Console;
 pub use engine::{Engine, Setup};
 pub use error::{Error, Result};
@@ -45,3 +47,8 @@ pub use sources::{PROJECT_FILE, Sources};
 pub use standard::{Game, Native, Standard};
 #[cfg(feature = "compiler")]
 pub use watch::{Update, Watcher};
+
+/// Runs the guide's code.
+#[cfg(all(doctest, feature = "compiler"))]
+#[doc = include_str!("../../docs/embedding.md")]
+struct EmbeddingGuide;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use aego_compiler::{BuildOptions, Manifest};
 
-use crate::{Compiler, Error, Result, Sources, files};
+use crate::{Result, build_script, files};
 
 /// Writes the Rust for a bundle, and gives a warning for each function that stays interpreted.
 pub fn write_rust(bundle: &[u8], output: &Path) -> Result<Vec<String>> {
@@ -25,17 +25,7 @@ pub fn build(
     options: BuildOptions,
     name: &str,
 ) -> Result {
-    let folder = std::env::var_os("OUT_DIR");
-    let folder =
-        folder.ok_or_else(|| Error::Usage("OUT_DIR is not set: call this from build.rs".into()))?;
-    let mut compiler = Compiler::open(path, manifest)?;
-    let (Sources::File(watched) | Sources::Project(watched)) = &compiler.sources;
-    println!("cargo::rerun-if-changed={}", watched.display());
-    let compiled = compiler.build(options)?;
-    let mut warnings: Vec<_> = compiled.messages(false).collect();
-    warnings.extend(write_rust(&compiled.into_bundle()?, &Path::new(&folder).join(name))?);
-    for line in warnings.iter().flat_map(|warning| warning.lines()) {
-        println!("cargo::warning={line}");
-    }
-    Ok(())
+    let output = build_script::output(name)?;
+    let bundle = build_script::compile(path.as_ref(), manifest, options)?;
+    write_rust(&bundle, &output).map(build_script::warn)
 }

@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use aego_vm::bind::Bindings;
 use aego_vm::bundle::Bundle;
 use aego_vm::world::{FRAME_SECONDS, is_sandbox};
-use aego_vm::{Generation, ReloadReport, ReloadWarning, Vm};
+use aego_vm::{Capacities, Generation, Host, ReloadReport, ReloadWarning, Vm};
 
 use crate::console::Level;
 use crate::{Console, Engine, Error, Result, RunOptions, Setup};
@@ -24,6 +25,16 @@ impl Reserve {
             Error::Failed(format!("these capacities need {bytes} bytes, which cannot be had"))
         })?;
         Ok(&mut self.0)
+    }
+
+    /// A VM for `bundle`, in a block of the size that it needs.
+    pub fn load<'m, H: Host>(
+        &'m mut self,
+        bundle: Bundle<'m>,
+        capacities: &Capacities,
+        bindings: Bindings<'_, H>,
+    ) -> Result<Vm<'m, H>> {
+        Ok(Vm::new(self.lend(capacities.block_size(&bundle))?, bundle, capacities, bindings)?)
     }
 }
 
@@ -49,9 +60,8 @@ impl<'m, E: Engine> Session<'m, E> {
         options: &RunOptions,
         console: &Console,
     ) -> Result<Self> {
-        let (bundle, capacities) = (Bundle::parse(bundle)?, options.capacities());
-        let block = memory.vm.lend(capacities.block_size(&bundle))?;
-        let mut vm = Vm::new(block, bundle, &capacities, &E::bindings)?;
+        let bundle = Bundle::parse(bundle)?;
+        let mut vm = memory.vm.load(bundle, &options.capacities(), &E::bindings)?;
         if options.native.is_some_and(|native| !vm.use_native(native)) {
             console.log(Level::Warn, &ReloadWarning::Interpreted.to_string());
         }

@@ -1,5 +1,6 @@
 //! The binding manifest as a file, so that scripts can be compiled for a host that is not at hand.
 
+mod markdown;
 mod read;
 mod write;
 
@@ -7,6 +8,7 @@ use std::path::Path;
 
 pub use aego_compiler::Manifest;
 use aego_compiler::manifest::Effect;
+pub use markdown::markdown;
 pub use read::parse;
 pub use write::text;
 

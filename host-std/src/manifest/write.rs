@@ -21,20 +21,21 @@ pub fn text(manifest: &Manifest) -> String {
         .to_string()
 }
 
-fn type_name(ty: &HostType) -> String {
+/// A type's name, with the names of declared types as `shorten` gives them.
+pub(super) fn spell(ty: &HostType, shorten: for<'a> fn(&HostType, &'a str) -> &'a str) -> String {
     match ty {
-        HostType::Asset(name) => format!("AssetRef<{name}>"),
-        HostType::Table(name) => format!("TableRef<{name}>"),
-        HostType::Component(name) => format!("ComponentRef<{name}>"),
-        HostType::Data(name) => format!("data.{name}"),
-        HostType::Enum(name) | HostType::Handle(name) => name.clone(),
-        HostType::Slice(element) => format!("[]{}", type_name(element)),
+        HostType::Asset(name) => format!("AssetRef<{}>", shorten(ty, name)),
+        HostType::Table(name) => format!("TableRef<{}>", shorten(ty, name)),
+        HostType::Component(name) => format!("ComponentRef<{}>", shorten(ty, name)),
+        HostType::Data(name) => format!("data.{}", shorten(ty, name)),
+        HostType::Enum(name) | HostType::Handle(name) => shorten(ty, name).to_owned(),
+        HostType::Slice(element) => format!("[]{}", spell(element, shorten)),
         _ => HostType::PLAIN.iter().filter(|plain| plain.2 == *ty).map(|plain| plain.1).collect(),
     }
 }
 
 fn type_value(ty: &HostType) -> Value {
-    Value::String(type_name(ty))
+    Value::String(spell(ty, |_, name| name))
 }
 
 fn declaration(head: &str, name: &str, doc: &str) -> Block {

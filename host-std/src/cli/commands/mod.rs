@@ -8,6 +8,7 @@ mod fmt;
 #[cfg(feature = "lsp")]
 mod lsp;
 mod manifest;
+mod new;
 mod run;
 mod test;
 
@@ -22,6 +23,8 @@ use crate::{Compiled, Compiler, Engine, Error, Result};
 #[derive(clap::Parser)]
 #[command(name = "aego", version)]
 enum Command {
+    /// Start a project
+    New(new::Args),
     /// Run a script file, a project or a bundle
     Run(run::Args),
     /// Compile a script file or a project to a bundle
@@ -47,6 +50,7 @@ enum Command {
 /// The whole `aego` command, with the bindings and the frame loop of `E`.
 pub fn main<E: Engine>() -> ExitCode {
     super::execute(|command| match command {
+        Command::New(args) => args.execute(),
         Command::Run(args) => args.execute::<E>(),
         Command::Build(args) => args.execute::<E>(),
         Command::Check(args) => args.execute::<E>(),
