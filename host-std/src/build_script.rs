@@ -11,7 +11,12 @@ use crate::{Compiler, Error, Result, Sources, files};
 ///
 /// # Errors
 /// With every diagnostic, if the scripts do not compile.
-pub fn bundle(path: impl AsRef<Path>, manifest: Manifest, options: BuildOptions, name: &str) -> Result {
+pub fn bundle(
+    path: impl AsRef<Path>,
+    manifest: Manifest,
+    options: BuildOptions,
+    name: &str,
+) -> Result {
     files::write(&output(name)?, &compile(path.as_ref(), manifest, options)?)
 }
 

@@ -22,6 +22,7 @@ pub mod manifest;
 #[cfg(feature = "compiler")]
 pub mod native;
 mod options;
+mod replay;
 mod saves;
 mod session;
 #[cfg(feature = "compiler")]

@@ -10,6 +10,7 @@ use aego_vm::{
     Fail, Fault, Host, LiveState, NodeRef, Registry, Runtime, SignalArgs, StateVisitor, Vm,
 };
 
+use crate::replay::Replay;
 use crate::{Console, Engine, Result, RunOptions, SaveFolder, Setup};
 
 /// The standard engine, with the native bindings of `N`.
@@ -76,6 +77,7 @@ pub struct Game<'m, N = ()> {
     pub native: N,
     pub console: Console,
     threshold: Level,
+    replay: Replay,
 }
 
 impl<N> Game<'_, N> {
@@ -193,7 +195,8 @@ impl<N: Native> Engine for Standard<N> {
         let (world, saves, storage) = cut(&mut Block::new(memory.lend(measure.needed())?));
         let verbose = options.debug || world::is_sandbox(&bundle);
         let threshold = if verbose { Level::Debug } else { Level::Info };
-        Ok(Game { world, saves, storage, native: N::default(), console, threshold })
+        let replay = options.input.as_deref().map(Replay::read).transpose()?.unwrap_or_default();
+        Ok(Game { world, saves, storage, native: N::default(), console, threshold, replay })
     }
 
     fn start<'m>(
@@ -201,14 +204,12 @@ impl<N: Native> Engine for Standard<N> {
         vm: &mut Vm<'m, Game<'m, N>>,
         options: &RunOptions,
     ) -> Result {
-        Ok(world::start(
-            game,
-            vm,
-            Start { scene: options.scene.as_deref(), copies: options.copies },
-        )?)
+        world::start(game, vm, Start { scene: options.scene.as_deref(), copies: options.copies })?;
+        Ok(game.replay.check(&mut game.world)?)
     }
 
     fn frame<'m>(game: &mut Game<'m, N>, vm: &mut Vm<'m, Game<'m, N>>, seconds: f64) {
+        game.replay.feed(&mut game.world);
         N::before_frame(game, vm);
         world::frame(game, vm, seconds);
         save::end_frame(game, vm);

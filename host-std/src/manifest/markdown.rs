@@ -131,7 +131,8 @@ fn methods(list: &[Function]) -> impl Iterator<Item = Row<'_>> {
 }
 
 fn signals_of<'a>(word: &'a str, list: &'a [Signal]) -> impl Iterator<Item = Row<'a>> {
-    list.iter().map(move |each| (format!("{word} {}", signature(&each.name, &each.params)), &*each.doc))
+    list.iter()
+        .map(move |each| (format!("{word} {}", signature(&each.name, &each.params)), &*each.doc))
 }
 
 fn fields(list: &[Field]) -> impl Iterator<Item = Row<'_>> {

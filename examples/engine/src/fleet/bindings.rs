@@ -58,12 +58,22 @@ pub fn declare(registry: &mut Registry<'_, Fleet>) {
         .awaitable(|fleet, flight| !fleet.scene.is_in_the_air(flight));
 }
 
-fn launch(fleet: &mut Fleet, vm: &mut Runtime<Fleet>, script: &str, capacity: f32) -> Result<NodeRef, Fail> {
+fn launch(
+    fleet: &mut Fleet,
+    vm: &mut Runtime<Fleet>,
+    script: &str,
+    capacity: f32,
+) -> Result<NodeRef, Fail> {
     let battery = Some(Battery { charge: capacity, capacity });
     fleet.spawn(vm, script, Entity { body: Body { speed: 10.0, ..Body::default() }, battery })
 }
 
-fn fly(fleet: &mut Fleet, vm: &mut Runtime<Fleet>, drone: NodeRef, to: Vec2) -> Result<Flight, Fail> {
+fn fly(
+    fleet: &mut Fleet,
+    vm: &mut Runtime<Fleet>,
+    drone: NodeRef,
+    to: Vec2,
+) -> Result<Flight, Fail> {
     fleet.end_flight(vm, drone);
     let flight = fleet.scene.new_flight(drone);
     let entity = fleet.scene.get(drone).filter(|entity| entity.battery.is_some());

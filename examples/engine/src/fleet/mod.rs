@@ -5,8 +5,8 @@ mod scene;
 
 use aego::console::Level;
 use aego::vm::world::LogHost;
-use aego::vm::{Fail, Fault, Host, LiveState, NodeRef, Registry, Runtime, StateVisitor, Vec2, Vm};
 use aego::vm::{ComponentRef, fail};
+use aego::vm::{Fail, Fault, Host, LiveState, NodeRef, Registry, Runtime, StateVisitor, Vec2, Vm};
 use aego::{Console, Engine, RunOptions, Setup};
 use bindings::{EMPTIED, Flight, ON_LANDED};
 use scene::{Entity, Scene};
@@ -20,7 +20,12 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    fn spawn(&mut self, vm: &mut Runtime<Self>, script: &str, entity: Entity) -> Result<NodeRef, Fail> {
+    fn spawn(
+        &mut self,
+        vm: &mut Runtime<Self>,
+        script: &str,
+        entity: Entity,
+    ) -> Result<NodeRef, Fail> {
         let script = vm.script(script).ok_or_else(|| fail!("there is no script {script}"))?;
         let node = self.scene.insert(entity).ok_or_else(|| Fail::new("the scene is full"))?;
         vm.attach(node, script).inspect_err(|_| self.despawn(vm, node))?;
@@ -59,7 +64,8 @@ impl Fleet {
             self.end_flight(vm, node);
             return vm.send(self, node, &ON_LANDED, (at,));
         }
-        let (x, y) = (body.position.x + dx * step / distance, body.position.y + dy * step / distance);
+        let (x, y) =
+            (body.position.x + dx * step / distance, body.position.y + dy * step / distance);
         body.position = Vec2::new(x, y);
         if battery.charge <= 0.0 {
             self.end_flight(vm, node);

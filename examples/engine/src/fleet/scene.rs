@@ -91,7 +91,9 @@ impl Scene {
         self.slots.resize(state.count(self.slots.len(), MOST_ENTITIES), Slot::default());
         for slot in &mut self.slots {
             state.value(&mut slot.generation);
-            let Some(Entity { body, battery }) = optional(state, &mut slot.entity) else { continue };
+            let Some(Entity { body, battery }) = optional(state, &mut slot.entity) else {
+                continue;
+            };
             state.value(&mut body.position);
             state.value(&mut body.speed);
             state.value(&mut body.target);
@@ -104,7 +106,10 @@ impl Scene {
     }
 }
 
-fn optional<'a, T: Default>(state: &mut StateVisitor<'_>, part: &'a mut Option<T>) -> Option<&'a mut T> {
+fn optional<'a, T: Default>(
+    state: &mut StateVisitor<'_>,
+    part: &'a mut Option<T>,
+) -> Option<&'a mut T> {
     let present = state.count(part.iter().len(), 1) == 1;
     *part = present.then(|| part.take().unwrap_or_default());
     part.as_mut()
