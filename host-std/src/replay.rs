@@ -54,7 +54,8 @@ impl Replay {
             }
         }
         for inner in &block.blocks {
-            let usage = r#"expected `action "Name" [player=N] value=V {}`: a bool, a number or [x, y]"#;
+            let usage =
+                r#"expected `action "Name" [player=N] value=V {}`: a bool, a number or [x, y]"#;
             changes.push(action(inner).ok_or_else(|| self.error(inner.at, usage))?);
         }
         self.changes.extend(changes.into_iter().map(|change| (number.unsigned_abs(), change)));
@@ -70,7 +71,12 @@ impl Replay {
             Some(key) => Ok(Change::Key { key, down: pair.name == "down" }),
             None => Err(self.error(pair.at, format_args!("there is no key {name}"))),
         };
-        pair.value.as_list().unwrap_or(std::slice::from_ref(&pair.value)).iter().map(change).collect()
+        pair.value
+            .as_list()
+            .unwrap_or(std::slice::from_ref(&pair.value))
+            .iter()
+            .map(change)
+            .collect()
     }
 
     /// Refuses the recording if it names an action or a player that the started world does not have.

@@ -64,7 +64,9 @@ impl Desk {
 
 /// A file whose one script has these members. It imports the modules that they use.
 fn script(members: &str) -> String {
-    let used = ["input", "log", "rand", "time"].iter().filter(|name| members.contains(&format!("{name}.")));
+    let used = ["input", "log", "rand", "time"]
+        .iter()
+        .filter(|name| members.contains(&format!("{name}.")));
     let imports: String = used.map(|name| format!("import \"aego/{name}\"; ")).collect();
     format!("package demo; {imports}\nscript Main {{\n{members}\n}}\n")
 }
