@@ -37,7 +37,7 @@ script Worker {
     func pulse() coroutine {
         for {
             yield wait(0.05)
-            yield timer.After(0.05)
+            yield timer.Start(0.05)
             log.Info(words[0])
         }
     }

@@ -4,7 +4,7 @@ use crate::{Desk, HELLO, script};
 fn bad_usage_is_exit_code_2() {
     let desk = Desk::with(&[("a.aes", &script(HELLO)), ("m", "manifest {")]);
     desk.fails("", 2, "Usage:");
-    desk.fails("rnu", 2, "'run'");
+    desk.fails("buld", 2, "'build'");
     desk.fails("run a.aes --frames many", 2, "--frames");
     desk.fails("run a.aes --heap 4G", 2, "below 2G");
     desk.fails("build a.aes", 2, "--output");
