@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
-use aego_compiler::{BuildOptions, Built, Checked, Manifest, Workspace};
+use aego_compiler::{BuildOptions, Built, Checked, Manifest, Optimise, Workspace};
+use aego_vm::bundle::Bundle;
 
+use crate::project::{AssetsWriter, Project, ProjectAssets};
 use crate::{Result, Sources, aetext, console, files};
 
 /// Compiles a script file or a project. Each call reads the files again and redoes only what changed.
@@ -60,16 +62,43 @@ impl Compiler {
     /// Errors in the sources are in the result; an `Err` is a file that cannot be read.
     pub fn build(&mut self, options: BuildOptions) -> Result<Compiled> {
         self.read_scripts()?;
-        let Built { checked, bundle } = self.workspace.build(options);
-        Ok(Compiled { checked, problems: Vec::new(), bundle, folder: self.folder() })
+        let Sources::Project(root) = &self.sources else {
+            let Built { checked, bundle } = self.workspace.build(options);
+            return Ok(Compiled { checked, problems: Vec::new(), bundle, folder: self.folder() });
+        };
+        let project = Project::open(root)?;
+        project.iter().for_each(|project| self.workspace.set_module(&project.module));
+        let Built { checked, bundle: code } = self.workspace.build(options);
+        let ProjectAssets { section, problems } = match project {
+            Ok(project) => project
+                .assets(code.as_deref().map(Bundle::parse).transpose()?.as_ref(), &self.manifest)?,
+            Err(cause) => {
+                ProjectAssets { section: None, problems: vec![Problem { is_error: true, cause }] }
+            }
+        };
+        let bundle = code
+            .zip(section)
+            .map(|(code, section)| AssetsWriter::attach(&code, &section))
+            .transpose()?;
+        Ok(Compiled { checked, problems, bundle, folder: self.folder() })
     }
 
     /// Finds the problems of the scripts, their tests and the documents.
     pub fn check(&mut self) -> Result<Compiled> {
-        self.read_scripts()?;
-        self.workspace.set_tests(true);
-        let checked = self.workspace.check();
-        Ok(Compiled { checked, problems: Vec::new(), bundle: None, folder: self.folder() })
+        if let Sources::File(_) = self.sources {
+            self.read_scripts()?;
+            self.workspace.set_tests(true);
+            let checked = self.workspace.check();
+            return Ok(Compiled {
+                checked,
+                problems: Vec::new(),
+                bundle: None,
+                folder: self.folder(),
+            });
+        }
+        // Documents are checked against the scripts' fields, as a bundle lists them.
+        let options = BuildOptions { optimise: Optimise::None, strip: true, tests: true };
+        self.build(options).map(|compiled| Compiled { bundle: None, ..compiled })
     }
 
     fn read_scripts(&mut self) -> Result {

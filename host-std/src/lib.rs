@@ -22,6 +22,8 @@ pub mod manifest;
 #[cfg(feature = "compiler")]
 pub mod native;
 mod options;
+#[cfg(feature = "compiler")]
+pub mod project;
 mod replay;
 mod saves;
 mod session;

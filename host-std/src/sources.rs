@@ -65,16 +65,32 @@ impl Sources {
     }
 
     pub(crate) fn scripts_below(folder: &Path) -> Result<Vec<PathBuf>> {
+        Self::files_below(folder, Self::is_script, |_| false)
+    }
+
+    /// The `wanted` files in order, passing over what is hidden and the `foreign` folders.
+    pub(crate) fn files_below(
+        folder: &Path,
+        wanted: fn(&Path) -> bool,
+        foreign: fn(&Path) -> bool,
+    ) -> Result<Vec<PathBuf>> {
         let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
         let is_hidden = |path: &Path| {
             path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
         };
-        let mut scripts = Vec::new();
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
+        let is_own = |entry: &walkdir::DirEntry| {
+            !(is_hidden(entry.path()) || entry.file_type().is_dir() && foreign(entry.path()))
+        };
+        let mut found = Vec::new();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_own(entry)) {
             match entry {
-                Ok(file) if file.file_type().is_file() && Self::is_script(file.path()) => {
-                    scripts.push(file.into_path());
+                Ok(file) if file.file_type().is_file() && wanted(file.path()) => {
+                    found.push(file.into_path());
                 }
+                // A link to nowhere matters only if it is named like a file that does.
+                Err(cause)
+                    if cause.path().is_some_and(|path| !path.exists() && !wanted(path))
+                        && cause.depth() > 0 => {}
                 // An editor's lock file is a hidden link to nowhere.
                 Err(cause) if !cause.path().is_some_and(is_hidden) => {
                     return Err(Error::failed(cause));
@@ -82,7 +98,7 @@ impl Sources {
                 _ => {}
             }
         }
-        Ok(scripts)
+        Ok(found)
     }
 
     /// The name inside the project of a file that is given from the working folder or from the root.
@@ -93,7 +109,7 @@ impl Sources {
     }
 
     /// From the root, with `/` between folders on every system.
-    fn relative(&self, path: &Path) -> String {
+    pub(crate) fn relative(&self, path: &Path) -> String {
         let parts = path.strip_prefix(self.root()).unwrap_or(path).iter();
         parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
     }

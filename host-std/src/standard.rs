@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use aego_vm::bundle::Bundle;
 use aego_vm::memory::Block;
 use aego_vm::world::save::{self, MemoryStorage, SaveHost, Saves, Storage, Values};
-use aego_vm::world::{self, Level, LogHost, Start, World, WorldHost};
+use aego_vm::world::{self, Data, Level, LogHost, Place, Setting, Start, World, WorldHost};
 use aego_vm::{
     Fail, Fault, Host, LiveState, NodeRef, Registry, Runtime, SignalArgs, StateVisitor, Vm,
 };
@@ -19,7 +19,39 @@ pub struct Standard<N = ()>(PhantomData<N>);
 /// The state and the bindings that a game adds to the standard engine.
 #[allow(unused_variables)]
 pub trait Native: Default + 'static {
+    /// The full names of its components. The methods from `add_component` to `node_with` let scenes,
+    /// tweens and queries reach them; they, and the two for data, are those of [`WorldHost`].
+    const COMPONENTS: &'static [&'static str] = &[];
+
     fn bindings(registry: &mut Registry<'_, Game<'_, Self>>);
+
+    fn add_component(&mut self, node: NodeRef, component: &str) -> Result<(), Fail> {
+        Ok(())
+    }
+
+    fn field(&mut self, node: NodeRef, component: &str, field: &str) -> Option<Place<'_>> {
+        None
+    }
+
+    fn load_field(
+        &mut self,
+        node: NodeRef,
+        component: &str,
+        setting: &Setting<'_>,
+    ) -> Result<(), Fail> {
+        self.field(node, component, setting.name).map(|place| place.set(setting));
+        Ok(())
+    }
+
+    fn node_with(&mut self, component: &str, place: u32) -> Option<NodeRef> {
+        None
+    }
+
+    fn clear_data(&mut self) {}
+
+    fn load_data(&mut self, data: &Data<'_>) -> Result<(), Fail> {
+        Ok(())
+    }
 
     /// The place to deliver completions and send events.
     fn before_frame<'m>(game: &mut Game<'m, Self>, vm: &mut Runtime<Game<'m, Self>>) {}
@@ -116,8 +148,39 @@ impl<N> LogHost for Game<'_, N> {
 }
 
 impl<'m, N: Native> WorldHost<'m> for Game<'m, N> {
+    const COMPONENTS: &'static [&'static str] = N::COMPONENTS;
+
     fn world(&mut self) -> &mut World<'m> {
         &mut self.world
+    }
+
+    fn add_component(&mut self, node: NodeRef, component: &str) -> Result<(), Fail> {
+        self.native.add_component(node, component)
+    }
+
+    fn field(&mut self, node: NodeRef, component: &str, field: &str) -> Option<Place<'_>> {
+        self.native.field(node, component, field)
+    }
+
+    fn load_field(
+        &mut self,
+        node: NodeRef,
+        component: &str,
+        setting: &Setting<'_>,
+    ) -> Result<(), Fail> {
+        self.native.load_field(node, component, setting)
+    }
+
+    fn node_with(&mut self, component: &str, place: u32) -> Option<NodeRef> {
+        self.native.node_with(component, place)
+    }
+
+    fn clear_data(&mut self) {
+        self.native.clear_data();
+    }
+
+    fn load_data(&mut self, data: &Data<'_>) -> Result<(), Fail> {
+        self.native.load_data(data)
     }
 
     fn node_destroyed(&mut self, vm: &mut Runtime<Self>, node: NodeRef) {

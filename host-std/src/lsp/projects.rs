@@ -92,6 +92,7 @@ impl Project {
     fn load(&mut self, manifest: &Loader) -> Result {
         self.workspace.set_manifest(&manifest()?)?;
         let Some(root) = &self.root else { return Ok(()) };
+        self.workspace.set_module(&crate::project::Project::open(root)??.module);
         let is_closed = |name: &str| !self.open.contains_key(name);
         let mut gone: HashSet<String> =
             self.workspace.paths().filter(|name| is_closed(name)).map(str::to_owned).collect();

@@ -16,13 +16,15 @@ pub struct Components<'m, T> {
     pub(crate) places: Table<'m, u32>,
     pub(crate) owners: Table<'m, u64>,
     pub(crate) items: Table<'m, T>,
+    /// The most that there have been. It is no part of the game's state.
+    pub(crate) peak: u32,
 }
 
 impl<'m, T: Pod> Components<'m, T> {
     /// Room for `count` components in a world whose capacity is `nodes`.
     pub fn new(block: &mut Block<'m>, nodes: u32, count: u32) -> Self {
         let places = block.table(if count == 0 { 0 } else { nodes });
-        Self { places, owners: block.table(count), items: block.table(count) }
+        Self { places, owners: block.table(count), items: block.table(count), peak: 0 }
     }
 
     #[inline(always)]
@@ -50,6 +52,7 @@ impl<'m, T: Pod> Components<'m, T> {
             let place = self.places.get_mut(slot as usize)?;
             *place = self.items.push(new)?;
             self.owners.push(node.0);
+            self.peak = self.peak.max(self.items.count());
         }
         self.get_mut(node)
     }

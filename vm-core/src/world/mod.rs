@@ -300,6 +300,22 @@ impl<'m> World<'m> {
         }
     }
 
+    /// The capacities that the run so far has needed.
+    pub fn peak(&self) -> WorldCapacities {
+        WorldCapacities {
+            nodes: self.nodes.count(),
+            nodes_3d: self.solids.peak,
+            names: self.symbols.symbols.count(),
+            name_bytes: self.symbols.bytes.count(),
+            tags: self.tags.entries.count(),
+            sprites: self.sprites.peak,
+            healths: self.healths.peak,
+            tweens: self.tweens.count(),
+            timers: self.timers.count(),
+            actions: self.actions.count(),
+        }
+    }
+
     pub fn mode(&self) -> Mode {
         [Mode::NoScene, Mode::Sandbox, Mode::Project][self.state.mode.min(2) as usize]
     }
