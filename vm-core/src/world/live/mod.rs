@@ -98,7 +98,7 @@ impl<T: Pod> Components<'_, T> {
         name: &'static str,
         hash: impl Fn(&mut StateVisitor<'_>, &T),
     ) {
-        let Self { places, owners, items } = self;
+        let Self { places, owners, items, peak: _ } = self;
         state.copy_table(places);
         state.copy_table(owners);
         state.copy_table(items);
