@@ -7,4 +7,5 @@ mod game;
 mod handles;
 mod instances;
 mod manifests;
+mod native;
 mod rig;

@@ -27,6 +27,14 @@ fn docs_and_names_go_to_the_declaration_before() {
 }
 
 #[test]
+fn docs_stay_text_in_the_reference_page() {
+    let doc = "a | <b>\n# *c* `d<e>|`";
+    let bindings = |r: &mut Registry<'_, Game>| _ = r.module("a").pure("F", |n: i64| n).doc(doc);
+    let page = manifest::markdown(&Manifest::of(&bindings).unwrap());
+    assert!(page.contains(r"| `F(a int) int` | a \| \<b\> \# \*c\* `d<e>\|` |"), "{page}");
+}
+
+#[test]
 fn a_bundle_from_a_hand_written_manifest_compiles() {
     let text = r#"manifest { module "test/host" { func "Say" { params=["string"] } } }"#;
     let manifest = manifest::parse("m", text.as_bytes()).unwrap();
@@ -88,6 +96,10 @@ fn a_bundle_for_other_bindings_is_refused_by_name() {
     };
     assert_eq!(refusal(no_longer_pure), differs("NodeRef.Id"));
     assert_eq!(refusal(|r| _ = r.module("test/host").pure("Say", || 1)), None, "it is not used");
+    let changed_back = |r: &mut Registry<'_, Game>| {
+        r.module("test/host").constant("Lives", 4).constant("Lives", 3);
+    };
+    assert_eq!(refusal(changed_back), None, "the last declaration counts");
 
     let missing = rig::load(source, &|_| ()).err().unwrap();
     assert_eq!(missing.code(), Code::Unresolved);

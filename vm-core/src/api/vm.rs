@@ -87,7 +87,7 @@ pub(crate) fn link<H>(
     bindings: Bindings<'_, H>,
 ) -> Result<(), Fail> {
     links.fill(Link::zeroed());
-    let mut registry = Registry::linking(Linker { bundle, links, mismatch: None });
+    let mut registry = Registry::linking(Linker { bundle, links });
     bindings(&mut registry);
     registry.linker.map_or(Ok(()), Linker::finish)
 }

@@ -76,11 +76,13 @@ pub(crate) struct Linker<'a> {
     pub bundle: Bundle<'a>,
     /// One for each import, all empty at first.
     pub links: &'a mut [Link],
-    /// An import that has a binding of its name, but not of its shape.
-    pub mismatch: Option<u32>,
 }
 
+/// The `data` of an empty link whose import has a binding of its name, but not of its shape.
+const DIFFERS: u32 = 1;
+
 impl Linker<'_> {
+    /// A later offer for an import replaces an earlier one.
     #[inline(never)]
     pub fn offer(
         &mut self,
@@ -119,13 +121,13 @@ impl Linker<'_> {
                 result: shape.result,
             };
         } else {
-            self.mismatch = Some(index);
+            *link = Link { data: DIFFERS, ..Link::zeroed() };
         }
     }
 
     pub fn finish(self) -> Result<(), Fail> {
-        let missing = self.links.iter().position(|link| link.thunk.get().is_none());
-        let Some(index) = self.mismatch.or(missing.map(|index| index as u32)) else {
+        let empty = (0..).zip(self.links.iter()).find(|(_, link)| link.thunk.get().is_none());
+        let Some((index, link)) = empty else {
             return Ok(());
         };
         let import = self.bundle.get::<Import>(index);
@@ -135,9 +137,9 @@ impl Linker<'_> {
         } else {
             "."
         });
-        Err(fail.text(name).text(match self.mismatch {
-            Some(_) => " differs from the one that the bundle was built for",
-            None => " is missing from this host",
+        Err(fail.text(name).text(match link.data {
+            DIFFERS => " differs from the one that the bundle was built for",
+            _ => " is missing from this host",
         }))
     }
 }
