@@ -172,7 +172,7 @@ impl Listing<'_> {
                 self.source(index, bundle.get(line));
             }
             // A jump into a sequence may begin another; the marks follow the way straight down.
-            let mark = match (steps_left, instr.fused()) {
+            let mark = match (steps_left, instr.fused().filter(|fused| fused.steps.len() > 1)) {
                 (0, Some(fused)) => {
                     steps_left = fused.steps.len();
                     '/'

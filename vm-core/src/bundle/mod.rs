@@ -13,7 +13,7 @@ use xxhash_rust::const_xxh64::xxh64;
 
 pub use records::*;
 
-use crate::isa::{Instr, OPCODE_COUNT, Prologue};
+use crate::isa::{FINGERPRINT, Instr, Prologue};
 
 pub const MAGIC: [u8; 4] = *b"\x7fAEB";
 /// The format's version. It covers the instruction set too.
@@ -47,7 +47,7 @@ pub enum Section {
 
 pub const SECTION_COUNT: usize = Section::Inlines as usize + 1;
 
-/// Magic, version and opcode count, checksum; then the largest record and each section's end.
+/// Magic, version, the instruction set's fingerprint, checksum; then the largest record and each section's end.
 const CHECKED_FROM: usize = 16;
 const HEADER_SIZE: usize = CHECKED_FROM + 4 + 4 * SECTION_COUNT;
 
@@ -104,7 +104,7 @@ pub fn seal(bytes: &mut [u8]) {
     if let Some((head, checked)) = bytes.split_first_chunk_mut::<CHECKED_FROM>() {
         head[..4].copy_from_slice(&MAGIC);
         head[4..6].copy_from_slice(&VERSION.to_le_bytes());
-        head[6..8].copy_from_slice(&(OPCODE_COUNT as u16).to_le_bytes());
+        head[6..8].copy_from_slice(&FINGERPRINT.to_le_bytes());
         head[8..].copy_from_slice(&xxh64(checked, 0).to_le_bytes());
     }
 }
@@ -122,8 +122,8 @@ impl<'a> Bundle<'a> {
             return Err(BundleError::NotABundle);
         }
         let bundle = Self { header: bytes.first_chunk().ok_or(BundleError::Checksum)?, bytes };
-        let (version, opcodes) = (bundle.word(1) as u16, bundle.word(1) >> 16);
-        if version != VERSION || opcodes as usize != OPCODE_COUNT {
+        let (version, instruction_set) = (bundle.word(1) as u16, bundle.word(1) >> 16);
+        if version != VERSION || instruction_set != FINGERPRINT.into() {
             return Err(BundleError::Version(version));
         }
         if xxh64(bytes.get(CHECKED_FROM..).unwrap_or_default(), 0) != bundle.checksum() {

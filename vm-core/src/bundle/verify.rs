@@ -11,15 +11,19 @@
 //! - **V7** A call's window is 8-aligned and inside the frame, with its result at or below it.
 //! - **V8** Every index operand is in range, and `CallHost` has registers of its import's sizes.
 //! - **V9** Every call and backward jump costs at least one budget unit.
-//! - **V10** A fused opcode is followed by the instructions of its sequence.
+//! - **V10** A fused opcode is followed by its sequence. If it takes a carrier, the instruction before it
+//!   fills that, and no jump lands on it.
 //!
 //! What values mean is checked where they are used, so forged code can garble only script data.
 
 use super::{
     Bundle, BundleError, Function, Import, Inline, Member, NONE, Script, Section, Signal, Type,
 };
-use crate::isa::{BANK_SIZE, Instr, Kind, Op, Prologue};
+use crate::isa::{BANK_SIZE, Fused, Instr, Kind, Op, Prologue};
 use crate::types::{FIRST_FIELD, TypeKind};
+
+/// Firmware ignores an opcode's high byte, and so need not hold the sequences.
+const RUNS_FUSED: bool = cfg!(any(tail_calls, not(target_os = "none")));
 
 type Checked = Result<(), BundleError>;
 
@@ -98,6 +102,7 @@ impl Bundle<'_> {
         require(sound, "function", index)?;
 
         let (mut end, mut closed, mut jumps_due) = (function.code, false, 0);
+        let mut previous = None;
         for (at, instr) in self.instructions(function.code, function.end) {
             end = at + instr.op.size() as u32;
             closed = instr.op.ends_block() && jumps_due == 0;
@@ -109,14 +114,19 @@ impl Bundle<'_> {
                 self.operand_is_sound(kind, value as u32, &instr, end, function, frame)
             };
             require(instr.kinds_and_values().all(sound), "operand", at)?;
-            // Only the tail-call dispatcher runs sequences, so firmware need not hold their table.
-            #[cfg(any(tail_calls, not(target_os = "none")))]
-            if let Some(fused) = instr.fused() {
+            if RUNS_FUSED && instr.variant != 0 {
                 let code = self.instructions(at, function.end).map(|(_, instr)| instr);
-                require(fused.matches(code), "fused instruction", at)?;
+                let matches = instr.fused().is_some_and(|fused| fused.matches(previous, code));
+                require(matches, "fused instruction", at)?;
             }
+            previous = Some(instr);
         }
         require(closed && end == function.end, "instruction", end)
+    }
+
+    fn is_carried(&self, offset: u32) -> bool {
+        let first = || self.instructions(offset, NONE).next();
+        RUNS_FUSED && first().and_then(|(_, instr)| instr.fused()).is_some_and(Fused::is_carried)
     }
 
     pub(super) fn starts(&self, offset: u32) -> bool {
@@ -146,7 +156,9 @@ impl Bundle<'_> {
         };
         let lands = |target: Option<u32>| {
             target.is_some_and(|target| {
-                (function.code..function.end).contains(&target) && self.starts(target)
+                (function.code..function.end).contains(&target)
+                    && self.starts(target)
+                    && !self.is_carried(target)
             })
         };
         let in_bank = |slot_size: u32| {

@@ -49,6 +49,10 @@ impl Banks {
     }
 }
 
+/// In place of a register, an operand that came in a carrier. No real operand is this large, so the test
+/// for it never reaches machine code.
+pub(super) const CARRIED: usize = usize::MAX;
+
 /// A register of `WORDS` 32-bit words. 0 words means that a `Bytes` operand gives the size.
 #[derive(Clone, Copy)]
 pub(super) struct Reg<const WORDS: usize>(pub(super) usize);
@@ -201,6 +205,8 @@ pub(crate) struct Cpu {
     pub(super) machine: *mut Machine,
     /// The machine's, except in native code.
     pub(super) banks: *mut Banks,
+    /// The value that the register [`CARRIED`] stands for. Only the tail-call dispatcher has one.
+    pub(super) carried: *mut u8,
 }
 
 impl Cpu {
@@ -209,7 +215,15 @@ impl Cpu {
     #[inline(always)]
     pub(super) unsafe fn new(Regs { pc, fp, this, budget }: Regs, machine: *mut Machine) -> Self {
         // SAFETY: the caller's promise.
-        Self { pc, fp, this, budget, machine, banks: unsafe { &raw mut (*machine).banks } }
+        Self {
+            pc,
+            fp,
+            this,
+            budget,
+            machine,
+            banks: unsafe { &raw mut (*machine).banks },
+            carried: fp,
+        }
     }
 
     #[inline(always)]
@@ -248,7 +262,11 @@ impl Cpu {
 
     #[inline(always)]
     pub(super) fn reg<const WORDS: usize>(&self, reg: Reg<WORDS>) -> Cell<WORDS> {
-        Cell(self.fp.wrapping_add(reg.0))
+        Cell(if cfg!(tail_calls) && reg.0 == CARRIED {
+            self.carried
+        } else {
+            self.fp.wrapping_add(reg.0)
+        })
     }
 
     /// A register's offset in the stack.

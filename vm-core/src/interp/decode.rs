@@ -2,13 +2,13 @@
 
 use super::cpu::{Ahead, Back, Cost, Cpu, Flow, Offset, Place, Reg, View};
 use super::meaning;
-use crate::isa::{FIRST_OP, Op};
+use crate::isa::Op;
 
-/// In a fused sequence, the operand that repeats the previous step's first. See `isa::Fused`.
+/// The operand that the instruction before wrote, and what to decode it as. See `isa::Fused`.
 #[derive(Clone, Copy)]
 pub(super) struct Forward {
     pub position: Option<u8>,
-    pub operand: u16,
+    pub operand: usize,
 }
 
 impl Forward {
@@ -19,7 +19,7 @@ struct Decoder {
     next: *const u8,
     position: u8,
     forward: Forward,
-    first: u16,
+    first: usize,
 }
 
 macro_rules! readers {
@@ -51,14 +51,14 @@ impl Decoder {
     #[inline(always)]
     fn half(&mut self) -> usize {
         let position = self.position;
-        let read = u16::from_le_bytes(self.bytes());
+        let read = u16::from_le_bytes(self.bytes()).into();
         // The same number (V10), but one that the optimiser knows to be the same.
         let operand =
             if self.forward.position == Some(position) { self.forward.operand } else { read };
         if position == 0 {
             self.first = operand;
         }
-        operand.into()
+        operand
     }
 
     readers! {
@@ -93,7 +93,7 @@ macro_rules! declare {
             use super::*;
             $(
                 #[cfg_attr(not(debug_assertions), inline(always))]
-                pub unsafe fn $name(cpu: &mut Cpu, forward: Forward) -> (Flow, u16) {
+                pub unsafe fn $name(cpu: &mut Cpu, forward: Forward) -> (Flow, usize) {
                     let mut decoder = Decoder { next: cpu.pc.wrapping_add(2), position: 0, forward, first: 0 };
                     $(let $operand = decoder.$kind();)*
                     cpu.pc = decoder.next;
@@ -108,7 +108,7 @@ macro_rules! declare {
             pub(super) fn step(&mut self) -> Flow {
                 // SAFETY: `pc` is at an instruction, whose opcode is known (V1, V5).
                 unsafe {
-                    match *FIRST_OP.get_unchecked(self.opcode()) {
+                    match self.op() {
                         $(Op::$name => run::$name(self, Forward::NOTHING).0,)*
                     }
                 }
@@ -120,8 +120,8 @@ crate::instruction_set!(declare);
 
 impl Cpu {
     #[inline(always)]
-    pub(super) fn opcode(&self) -> usize {
-        // SAFETY: between instructions, `pc` is at one (V1, V5).
-        u16::from_le_bytes(unsafe { *self.pc.cast() }).into()
+    pub(super) fn op(&self) -> Op {
+        // SAFETY: between instructions, `pc` is at one, which is known (V1, V5).
+        unsafe { *self.pc.cast() }
     }
 }

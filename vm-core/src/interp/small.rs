@@ -5,7 +5,6 @@
 
 use super::cpu::{Cpu, Flow};
 use super::decode::{Forward, run};
-use crate::isa::{FIRST_OP, OPCODE_COUNT};
 use crate::machine::{Machine, Regs};
 
 /// Takes `pc` and `fp`, and gives them back; `pc` is null after a trap. The rest of the hot state
@@ -19,7 +18,7 @@ pub(super) fn run(machine: &mut Machine) {
         // SAFETY: the machine's own state is at an instruction of verified code, or at a return
         // address, and so is the state that a handler gives back. Its opcode is known (V1).
         (pc, fp) = unsafe {
-            let opcode = Cpu::new(Regs { pc, fp, ..machine.regs }, machine).opcode();
+            let opcode = Cpu::new(Regs { pc, fp, ..machine.regs }, machine).op() as usize;
             HANDLERS.get_unchecked(opcode)(pc, fp, machine)
         };
         if pc.is_null() {
@@ -29,19 +28,9 @@ pub(super) fn run(machine: &mut Machine) {
     }
 }
 
-/// A fused opcode runs only its first instruction.
-static HANDLERS: [Handler; OPCODE_COUNT] = {
-    let (mut handlers, mut opcode) = ([PLAIN[0]; OPCODE_COUNT], 0);
-    while opcode < OPCODE_COUNT {
-        handlers[opcode] = PLAIN[FIRST_OP[opcode] as usize];
-        opcode += 1;
-    }
-    handlers
-};
-
 macro_rules! handlers {
     ($($(#[$doc:meta])* $name:ident = $run:ident $(::<$with:tt>)? ($($operand:ident: $kind:ident),*);)*) => {
-        const PLAIN: &[Handler] = &[$({
+        const HANDLERS: &[Handler] = &[$({
             unsafe fn handler(pc: *const u8, fp: *mut u8, machine: &mut Machine) -> (*const u8, *mut u8) {
                 // SAFETY: `run` chose this handler for the code at `pc`.
                 let mut cpu = unsafe { Cpu::new(Regs { pc, fp, ..machine.regs }, machine) };

@@ -11,7 +11,8 @@ mod fused;
 mod list;
 mod sequences;
 
-pub use fused::{FUSED, Fused, Step};
+pub(crate) use fused::FINGERPRINT;
+pub use fused::{Carrier, FUSED, Fused, MAX_VARIANTS, Step};
 
 /// Views, and places, that code may use.
 pub const BANK_SIZE: usize = 16;
@@ -139,7 +140,7 @@ impl Kind {
 
 macro_rules! declare {
     ($($(#[$doc:meta])* $name:ident = $run:ident $(::<$with:tt>)? ($($operand:ident: $kind:ident),*);)*) => {
-        /// A plain instruction. Its opcode is its number here; [`FUSED`] takes the numbers after.
+        /// A plain instruction. Its number here is the low byte of its opcode.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[repr(u8)]
         pub enum Op { $($(#[$doc])* $name,)* }
@@ -169,22 +170,6 @@ const fn row(kinds: &[Kind]) -> (u8, [Kind; MAX_OPERANDS]) {
     (kinds.len() as u8, padded)
 }
 
-/// Plain and fused opcodes together.
-pub const OPCODE_COUNT: usize = Op::ALL.len() + FUSED.len();
-
-/// The plain instruction that each opcode is, or begins with.
-pub(crate) static FIRST_OP: [Op; OPCODE_COUNT] = {
-    let mut ops = [Op::Return; OPCODE_COUNT];
-    let (plain, fused) = ops.split_at_mut(Op::ALL.len());
-    plain.copy_from_slice(Op::ALL);
-    let mut index = 0;
-    while index < fused.len() {
-        fused[index] = FUSED[index].steps[0].op;
-        index += 1;
-    }
-    ops
-};
-
 impl Op {
     pub const fn operands(self) -> &'static [Kind] {
         let (count, kinds) = &KINDS[self as usize];
@@ -200,6 +185,10 @@ impl Op {
         size
     }
 
+    const fn within(self, first: Self, last: Self) -> bool {
+        first as u8 <= self as u8 && self as u8 <= last as u8
+    }
+
     /// Control never goes on to the next instruction.
     pub fn ends_block(self) -> bool {
         matches!(self, Op::Jump | Op::Loop) || (Op::Return..=Op::MissingReturn).contains(&self)
@@ -211,8 +200,8 @@ impl Op {
 
     /// The heap can move here, so the bundle lists the live handles. `CallHost` collects only for
     /// an import with `Effect::Vm`.
-    pub fn may_collect(self) -> bool {
-        (Op::NewSlice..=Op::CallHost).contains(&self) || matches!(self, Op::Start | Op::Emit)
+    pub const fn may_collect(self) -> bool {
+        self.within(Op::NewSlice, Op::CallHost) || matches!(self, Op::Start | Op::Emit)
     }
 
     /// It never traps or charges the budget, so native code need not look.
@@ -236,8 +225,8 @@ impl Op {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instr {
     pub op: Op,
-    /// `op`'s own number, or that of a fused sequence which begins with it.
-    pub opcode: u16,
+    /// The opcode's high byte: 0, or which of the [fused](Fused) sequences that begin with `op`.
+    pub variant: u8,
     pub operands: [i64; MAX_OPERANDS],
 }
 
@@ -247,15 +236,14 @@ impl Instr {
     pub fn new(op: Op, given: &[i64]) -> Self {
         let mut operands = [0; MAX_OPERANDS];
         operands[..op.operands().len()].copy_from_slice(given);
-        Self { op, opcode: op as u16, operands }
+        Self { op, variant: 0, operands }
     }
 
     /// The instruction that `code` begins with, unless it is unknown or cut short.
     #[inline(never)]
     pub fn decode(code: &[u8]) -> Option<Self> {
-        let (opcode, mut rest) = code.split_first_chunk()?;
-        let opcode = u16::from_le_bytes(*opcode);
-        let op = *FIRST_OP.get(usize::from(opcode))?;
+        let (&[op, variant], mut rest) = code.split_first_chunk()?;
+        let op = *Op::ALL.get(usize::from(op))?;
         let mut operands = [0; MAX_OPERANDS];
         for (operand, kind) in operands.iter_mut().zip(op.operands()) {
             let bytes = rest.split_off(..kind.width())?;
@@ -263,12 +251,12 @@ impl Instr {
             let signed = matches!(kind, Kind::Int | Kind::Callee);
             *operand = if signed { i64::from(value as i32) } else { value };
         }
-        Some(Self { op, opcode, operands })
+        Some(Self { op, variant, operands })
     }
 
     /// Operands are cut to their widths: the caller keeps them in range.
     pub fn encode(&self, code: &mut impl Extend<u8>) {
-        code.extend(self.opcode.to_le_bytes());
+        code.extend([self.op as u8, self.variant]);
         for (kind, value) in self.kinds_and_values() {
             code.extend(value.to_le_bytes().into_iter().take(kind.width()));
         }
@@ -281,9 +269,5 @@ impl Instr {
     /// The first operand of that kind.
     pub fn operand(&self, wanted: Kind) -> Option<i64> {
         self.kinds_and_values().find(|&(kind, _)| kind == wanted).map(|(_, value)| value)
-    }
-
-    pub fn fused(&self) -> Option<&'static Fused> {
-        FUSED.get(usize::from(self.opcode).checked_sub(Op::ALL.len())?)
     }
 }

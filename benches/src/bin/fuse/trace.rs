@@ -7,7 +7,9 @@ use aego::console::Recording;
 use aego::vm::bundle::{Bundle, Function, Section};
 use aego::vm::isa::Instr;
 use aego::vm::{Dispatcher, Observed, Registry, Settings};
-use aego::{Compiler, Console, Engine, Game, Memory, Native, Result, RunOptions, Session, Standard};
+use aego::{
+    Compiler, Console, Engine, Game, Memory, Native, Result, RunOptions, Session, Standard,
+};
 
 /// One instruction of a program.
 pub struct Site {
@@ -40,7 +42,8 @@ pub fn trace(path: &Path, options: &RunOptions) -> Result<Vec<Site>> {
     let bytes = Compiler::open(path, manifest?)?.build(BuildOptions::default())?.into_bundle()?;
     let bundle = Bundle::parse(&bytes)?;
     let functions = bundle.all::<Function>();
-    let code = Vec::from_iter(functions.flat_map(|(_, each)| bundle.instructions(each.code, each.end)));
+    let code =
+        Vec::from_iter(functions.flat_map(|(_, each)| bundle.instructions(each.code, each.end)));
 
     let (mut memory, (console, _)) = (Memory::default(), Console::new(Recording::default()));
     let mut session = Session::<Standard<Counter>>::start(&mut memory, &bytes, options, &console)?;

@@ -1,41 +1,77 @@
-//! Picks, for every instruction, the fused sequence from it that leaves the fewest dispatches.
+//! Picks, for every instruction, the fused sequence from it that leaves the least time to the end.
 
-use std::cmp::Reverse;
 use std::sync::LazyLock;
 
-use aego_vm::isa::{FUSED, Op};
+use aego_vm::isa::{Carrier, Fused, Kind, Op, Step};
 use hashbrown::HashMap;
 
 use super::Machine;
 
-/// The indices of the sequences, by their first two instructions.
-static BY_START: LazyLock<HashMap<[Op; 2], Vec<usize>>> = LazyLock::new(|| {
+/// Rough cycles that a dispatch takes.
+const DISPATCH: i32 = 4;
+
+/// Rough cycles saved when a step's operand does not come from memory.
+fn saving(step: &Step) -> i32 {
+    match step.link.map(|link| step.op.carrier(link.into())) {
+        None => 0,
+        Some(Some(Carrier::Vector)) => 6,
+        Some(_) => 3,
+    }
+}
+
+struct Choice {
+    variant: u8,
+    fused: &'static Fused,
+    cycles: i32,
+}
+
+/// The sequences by their first instruction and their second, if they have one.
+static BY_START: LazyLock<HashMap<(Op, Option<Op>), Vec<Choice>>> = LazyLock::new(|| {
     let mut by_start = HashMap::<_, Vec<_>>::new();
-    for (index, fused) in FUSED.iter().enumerate() {
-        by_start.entry([fused.steps[0].op, fused.steps[1].op]).or_default().push(index);
+    for (variant, fused) in Op::ALL.iter().copied().flat_map(Fused::beginning_with) {
+        let start = (fused.steps[0].op, fused.steps.get(1).map(|second| second.op));
+        let cycles = DISPATCH - fused.steps.iter().map(saving).sum::<i32>();
+        by_start.entry(start).or_default().push(Choice { variant, fused, cycles });
     }
     by_start
 });
 
+/// For each instruction, whether a jump lands on it.
+fn landings(code: &[Machine]) -> Vec<bool> {
+    let mut starts = vec![0];
+    code.iter()
+        .for_each(|machine| starts.push(starts[starts.len() - 1] + machine.instr.op.size() as i64));
+    let mut landings = vec![false; starts.len()];
+    for (Machine { instr, .. }, end) in code.iter().zip(&starts[1..]) {
+        let distance = instr.operand(Kind::Ahead).or(instr.operand(Kind::Back).map(|back| -back));
+        if let Some(distance) = distance {
+            landings[starts.partition_point(|&start| start < end + distance)] = true;
+        }
+    }
+    landings
+}
+
+/// The jumps must be resolved.
 pub fn fuse(code: &mut [Machine]) {
-    // From each instruction to the end: the dispatches, and the values passed in machine registers.
-    let mut scores = vec![(0, Reverse(0)); code.len() + 1];
+    let landings = landings(code);
+    let mut cycles_left = vec![0; code.len() + 1];
     for at in (0..code.len()).rev() {
-        let score = |length: usize, links: usize| {
-            let (dispatches, Reverse(later)) = scores[at + length];
-            (dispatches + 1, Reverse(later + links))
-        };
-        let mut best = score(1, 0);
-        let start = code.get(at + 1).map(|next| [code[at].instr.op, next.instr.op]);
-        for &index in start.and_then(|start| BY_START.get(&start)).into_iter().flatten() {
-            let steps = FUSED[index].steps;
-            if FUSED[index].matches(code[at..].iter().map(|machine| machine.instr)) {
-                let found = score(steps.len(), steps.iter().filter(|s| s.link.is_some()).count());
-                if found <= best {
-                    (best, code[at].instr.opcode) = (found, (Op::ALL.len() + index) as u16);
-                }
+        let before = at.checked_sub(1).filter(|_| !landings[at]).map(|before| code[before].instr);
+        let (first, second) = (code[at].instr.op, code.get(at + 1).map(|next| next.instr.op));
+        let choices = [None, second]
+            .into_iter()
+            .filter_map(|second| BY_START.get(&(first, second)))
+            .flatten();
+        // Of equals, the longer sequence wins: the way may branch off before the rest is reached.
+        let mut best = (DISPATCH + cycles_left[at + 1], -1, 0);
+        for &Choice { variant, fused, cycles } in choices {
+            let Some(rest) = cycles_left.get(at + fused.steps.len()) else { continue };
+            let found = (cycles + rest, -(fused.steps.len() as i32), variant);
+            if found < best && fused.matches(before, code[at..].iter().map(|machine| machine.instr))
+            {
+                best = found;
             }
         }
-        scores[at] = best;
+        (cycles_left[at], _, code[at].instr.variant) = best;
     }
 }

@@ -310,5 +310,5 @@ fn invert(jump: Instr) -> Instr {
         Op::JumpGtI => operands[1] -= 1,
         _ => {}
     }
-    Instr { op, opcode: op as u16, operands }
+    Instr { op, variant: 0, operands }
 }

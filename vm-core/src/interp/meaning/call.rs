@@ -2,7 +2,7 @@
 
 use super::memory::fields_of;
 use super::*;
-use crate::machine::{ENTRY_SIZE, Entry, Machine, Trap};
+use crate::machine::{ENTRY_SIZE, Entry, EntryKind, Machine, Trap};
 use crate::memory::NONE;
 
 meanings! {
@@ -85,7 +85,10 @@ meanings! {
     pub fn called(c: &mut Cpu) -> Flow {
         #[inline(never)]
         fn pop_entry(m: &mut Machine) -> crate::machine::Step {
-            m.total_left -= m.budget + super::events::HANDLER_OVERHEAD - m.regs.budget;
+            // A binding's calls have budgets of their own, like handlers, and count as those do.
+            if m.entry_at(m.entry).kind() == EntryKind::Call {
+                m.total_left -= m.budget + super::events::HANDLER_OVERHEAD - m.regs.budget;
+            }
             m.pop_entry()
         }
         c.outside(pop_entry).map_or(Flow::Trap, |()| Flow::Jumped)
