@@ -2,5 +2,5 @@ use aego::compiler::BuildOptions;
 
 fn main() -> aego::Result {
     let bindings = aego::manifest::of::<aego::Standard>()?;
-    aego::native::build("orchard.aes", bindings, BuildOptions::default(), "scripts.rs")
+    aego::build_script::native("orchard.aes", bindings, BuildOptions::default(), "scripts.rs")
 }

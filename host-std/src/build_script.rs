@@ -20,12 +20,24 @@ pub fn bundle(
     files::write(&output(name)?, &compile(path.as_ref(), manifest, options)?)
 }
 
-pub(crate) fn output(name: &str) -> Result<PathBuf> {
+/// Like [`bundle`], but writes Rust: the bundle with its scripts as native code, for `include!`.
+pub fn native(
+    path: impl AsRef<Path>,
+    manifest: Manifest,
+    options: BuildOptions,
+    name: &str,
+) -> Result {
+    let translation = aego_compiler::translate(&compile(path.as_ref(), manifest, options)?)?;
+    warn(translation.warnings);
+    files::write(&output(name)?, translation.source.as_bytes())
+}
+
+fn output(name: &str) -> Result<PathBuf> {
     let folder = std::env::var_os("OUT_DIR").map(|folder| Path::new(&folder).join(name));
     folder.ok_or_else(|| Error::Usage("OUT_DIR is not set: call this from build.rs".into()))
 }
 
-pub(crate) fn compile(path: &Path, manifest: Manifest, options: BuildOptions) -> Result<Vec<u8>> {
+fn compile(path: &Path, manifest: Manifest, options: BuildOptions) -> Result<Vec<u8>> {
     let mut compiler = Compiler::open(path, manifest)?;
     let (Sources::File(watched) | Sources::Project(watched)) = &compiler.sources;
     println!("cargo::rerun-if-changed={}", watched.display());
@@ -36,7 +48,7 @@ pub(crate) fn compile(path: &Path, manifest: Manifest, options: BuildOptions) ->
     compiled.into_bundle()
 }
 
-pub(crate) fn warn(warnings: impl IntoIterator<Item = String>) {
+fn warn(warnings: impl IntoIterator<Item = String>) {
     for warning in warnings {
         warning.lines().for_each(|line| println!("cargo::warning={line}"));
     }

@@ -19,8 +19,6 @@ pub mod files;
 mod lsp;
 #[cfg(feature = "compiler")]
 pub mod manifest;
-#[cfg(feature = "compiler")]
-pub mod native;
 mod options;
 #[cfg(feature = "compiler")]
 pub mod project;

@@ -23,6 +23,8 @@ const CONTEXT: &str =
     "m: &mut Machine, fp: *mut u8, mut this: *mut u8, room: isize, mut budget: i64";
 /// The handlers that an `Emit` tests for. The rest are found through the table of functions.
 const MAX_FORESEEN_HANDLERS: usize = 8;
+/// Bytes of the bundle's code in one module. The Rust compiler gives each module a thread.
+const MODULE_BYTES: u32 = 32 << 10;
 
 /// How a function's Rust is declared and called.
 struct Signature {
@@ -49,8 +51,13 @@ pub fn write_all(program: &Program<'_>) -> String {
     let scripts = program.bundle.all::<Script>();
     let updates: BTreeSet<_> =
         scripts.flat_map(|(_, script)| [script.update, script.fixed_update]).collect();
-    let mut out = String::new();
+    let (mut out, mut module_start) = (String::from("mod part0 { use super::*;\n\n"), 0);
     for (index, function) in program.functions.iter().enumerate() {
+        if function.record.code - module_start > MODULE_BYTES {
+            let (before, next) = (module_start, function.record.code);
+            _ = writeln!(out, "}} use self::part{before}::*;\nmod part{next} {{ use super::*;\n");
+            module_start = next;
+        }
         let signature = Signature::of(function);
         if function.called {
             write_check(&mut out, function, index, &signature);
@@ -59,11 +66,12 @@ pub fn write_all(program: &Program<'_>) -> String {
         if let Some(writer) = Writer::new(program, function) {
             write_entry(&mut out, &writer, index, &signature, updates.contains(&(index as u32)));
             let Signature { typed, gives, .. } = signature;
-            _ = writeln!(out, "unsafe fn b{index}({CONTEXT}, at: u32{typed}) -> {gives} {{");
+            _ = writeln!(out, "pub unsafe fn b{index}({CONTEXT}, at: u32{typed}) -> {gives} {{");
             _ = writeln!(out, "{}}}\n", writer.body());
         }
     }
     write_emitters(&mut out, program);
+    _ = writeln!(out, "}} use self::part{module_start}::*;\n");
     out
 }
 
@@ -74,7 +82,7 @@ fn may_enter(function: &Function) -> String {
 
 fn write_check(out: &mut String, function: &Function, index: usize, signature: &Signature) {
     let (Signature { typed, passed, gives }, cost) = (signature, function.prologue.cost);
-    _ = writeln!(out, "#[inline]\nunsafe fn c{index}({CONTEXT}{typed}) -> {gives} {{");
+    _ = writeln!(out, "#[inline]\npub unsafe fn c{index}({CONTEXT}{typed}) -> {gives} {{");
     if function.is_native() {
         let body = format!("b{index}(m, fp, this, room, budget - {cost}, 0{passed})");
         put!(out, "if {} {{ return {body}; }}", may_enter(function));
@@ -95,7 +103,7 @@ fn write_detour(out: &mut String, function: &Function, index: usize, signature: 
     let fields = format!("code: {code}, recorded: {recorded}, result: {result}, args: &[{args}]");
     _ = writeln!(
         out,
-        "#[cold]\n#[inline(never)]\nunsafe fn i{index}({CONTEXT}{typed}) -> {gives} {{"
+        "#[cold]\n#[inline(never)]\npub unsafe fn i{index}({CONTEXT}{typed}) -> {gives} {{"
     );
     put!(out, "let budget = interpret(m, fp, this, room, budget, &Detour {{ {fields} }});");
     put!(out, "(budget, if budget < 0 {{ zero() }} else {{ load(fp, 0) }})\n}}");
@@ -110,7 +118,7 @@ fn write_entry(
     repeats: bool,
 ) {
     let function = writer.function;
-    _ = writeln!(out, "#[inline]\nunsafe fn e{index}({CONTEXT}, at: u32) -> i64 {{ loop {{");
+    _ = writeln!(out, "#[inline]\npub unsafe fn e{index}({CONTEXT}, at: u32) -> i64 {{ loop {{");
     out.push_str(&writer.load_inputs());
     put!(out, "let (left, result) = b{index}(m, fp, this, room, budget, at{});", signature.passed);
     if let Returned::Value(_) = function.result {
@@ -157,7 +165,7 @@ fn write_emitters(out: &mut String, program: &Program<'_>) {
         let state = "state: (*mut Machine, *mut u8, i64, *mut u8, u32)";
         _ = writeln!(
             out,
-            "unsafe fn s{signal}_{bytes}({state}, args: u32, inlined: u32) -> Done<()> {{"
+            "pub unsafe fn s{signal}_{bytes}({state}, args: u32, inlined: u32) -> Done<()> {{"
         );
         put!(
             out,

@@ -32,8 +32,8 @@ use put;
 pub struct Translation {
     /// Defines `pub static NATIVE: aego_vm::native::Native`. It can be a module, or be `include!`d.
     pub source: String,
-    /// The functions that are too large for the Rust compiler's good, and so run interpreted.
-    pub interpreted: Vec<String>,
+    /// One for each function that is too large for the Rust compiler, and so runs interpreted.
+    pub warnings: Vec<String>,
 }
 
 /// # Errors
@@ -44,13 +44,15 @@ pub fn translate(bytes: &[u8]) -> Result<Translation, BundleError> {
     let mut program = Program::read(bundle);
     liveness::find_inputs(&mut program);
 
-    let (code, mut table, mut interpreted) =
-        (items::write_all(&program), String::new(), Vec::new());
+    let (code, mut table, mut warnings) = (items::write_all(&program), String::new(), Vec::new());
     for (index, function) in program.functions.iter().enumerate() {
         let entry = program.entry(index);
         _ = writeln!(table, "    Function {{ entry: {entry}, end: {} }},", function.record.end);
         if function.structure.is_none() && !function.is_fallback() {
-            interpreted.push(bundle.name(function.record.name).to_owned());
+            warnings.push(format!(
+                "{} is too large for native code, and will run interpreted",
+                bundle.name(function.record.name)
+            ));
         }
     }
     let end = program.functions.last().map_or(0, |last| last.record.end);
@@ -75,7 +77,7 @@ pub fn translate(bytes: &[u8]) -> Result<Translation, BundleError> {
         size = bytes.len(),
         literal = byte_string(bytes),
     );
-    Ok(Translation { source, interpreted })
+    Ok(Translation { source, warnings })
 }
 
 /// The inside of a byte string literal, with every byte escaped.

@@ -117,3 +117,60 @@ fn nest_loops(lasts: &mut [Option<usize>]) -> Option<Vec<Option<usize>>> {
     }
     Some(around)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The scopes around each position, outermost first.
+    fn scopes(structure: &Structure) -> Vec<Vec<Scope>> {
+        let mut open = Vec::new();
+        let mut around = Vec::new();
+        for (opens, closes) in structure.opens.iter().zip(&structure.closes) {
+            open.extend(opens.iter().rev());
+            around.push(open.clone());
+            closes.iter().for_each(|scope| assert!(open.pop() == Some(*scope)));
+        }
+        assert!(open.is_empty());
+        around
+    }
+
+    #[test]
+    fn every_jump_of_any_graph_has_its_scope() {
+        let mut state = 1u64;
+        let mut below = |limit: usize| {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1);
+            (state >> 33) as usize % limit
+        };
+        for _ in 0..2000 {
+            let count = 1 + below(14);
+            let mut some_blocks = |most| (0..below(most)).map(|_| below(count)).collect::<Vec<_>>();
+            let block = |_| Block { steps: 0..0, targets: some_blocks(3), falls_through: true };
+            let blocks: Vec<_> = (0..count).map(block).collect();
+            let resumes = some_blocks(3);
+            let structure = Structure::find(&blocks, &resumes).unwrap();
+            let around = scopes(&structure);
+            let targets = [&resumes].into_iter().chain(blocks.iter().map(|block| &block.targets));
+            for (source, to) in
+                targets.enumerate().flat_map(|(from, all)| all.iter().map(move |&to| (from, to)))
+            {
+                if to < source {
+                    assert!(around[source].contains(&Scope::Loop(to)));
+                    assert!(structure.opens[to + 1].contains(&Scope::Loop(to)));
+                    continue;
+                }
+                let mut from = source;
+                loop {
+                    let stop = structure.first_stop(from, to);
+                    assert!(around[from].contains(&Scope::Before(stop)));
+                    assert!(structure.closes[stop].last() == Some(&Scope::Before(stop)));
+                    if stop == to {
+                        break;
+                    }
+                    assert!(structure.forwards[stop].contains(&to));
+                    from = stop + 1;
+                }
+            }
+        }
+    }
+}

@@ -6,6 +6,7 @@ mod builds;
 mod host;
 mod limits;
 mod listing;
+mod native;
 mod patterns;
 
 use aego_compiler::manifest::Effect;

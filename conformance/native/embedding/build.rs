@@ -4,5 +4,5 @@ include!("src/lib.rs");
 
 fn main() -> aego::Result {
     let manifest = Manifest::of(&bindings)?;
-    aego::native::build("probe.aes", manifest, BuildOptions::default(), "probe.rs")
+    aego::build_script::native("probe.aes", manifest, BuildOptions::default(), "probe.rs")
 }

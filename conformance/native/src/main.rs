@@ -16,6 +16,22 @@ fn generated(seed: u64) -> Result<(Case, Optimise), String> {
     Ok((case, OPTIMISERS.get(seed as usize % 8).copied().unwrap_or(Optimise::Speed)))
 }
 
+/// A recursion through a `switch` of so many cases. The largest is too much for native code, so the
+/// interpreter and native code call each other.
+fn wide(cases: usize) -> Result<Case, String> {
+    let arm =
+        |case| format!("case {case}:\nreturn walk(n - 1, text + \"{case}\") + {case} / (n - 3)\n");
+    let arms: String = (1..cases).map(arm).collect();
+    let text = format!(
+        "package wide\nimport \"aego/log\"\n\
+         func pick(n int, text string) int {{\nswitch n * 37 % {cases} {{\n{arms}}}\nreturn len(text)\n}}\n\
+         func walk(n int, text string) int {{\nif n % 5 == 0 {{\nreturn len(text)\n}}\nreturn pick(n, text)\n}}\n\
+         script Main {{\nvar frame int\nfunc Update(dt float) {{\nframe++\n\
+         log.Info(string(walk(frame, \"\")))\n}}\n}}\n"
+    );
+    Case::from_text(&format!("switch of {cases}"), &text)
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [kind, a, b] = &args[..] else { return Err(USAGE.into()) };
@@ -23,6 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let cases: Vec<_> = match &kind[..] {
         "cases" => {
             let runnable = aego_conformance::cases()?.into_iter().filter(Case::runs);
+            let runnable = runnable.chain([wide(10)?, wide(350)?, wide(500)?]);
             runnable.skip(a).step_by(b.max(1)).map(|case| (case, Optimise::Speed)).collect()
         }
         "seeds" => (a as u64..).take(b).map(generated).collect::<Result<_, _>>()?,

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use aego_compiler::BuildOptions;
 
 use super::{ManifestFlag, OptFlag, compile};
-use crate::{Engine, Error, Result, Sources, console, files, native};
+use crate::{Engine, Error, Result, Sources, console, files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,9 +43,14 @@ impl Args {
         let (bundle, _) = compile(&self.path, self.manifest.load::<E>()?, options)?;
         match self.emit {
             Emit::Bundle => files::write(&self.output, &bundle),
-            Emit::Rust => native::write_rust(&bundle, &self.output).map(|warnings| {
-                warnings.iter().for_each(|text| console::complain(format_args!("warning: {text}")))
-            }),
+            Emit::Rust => {
+                let translation = aego_compiler::translate(&bundle)?;
+                translation
+                    .warnings
+                    .iter()
+                    .for_each(|text| console::complain(format!("warning: {text}")));
+                files::write(&self.output, translation.source.as_bytes())
+            }
         }
     }
 }
