@@ -113,27 +113,33 @@ impl Dominators {
 /// Numbers the states of each class of memory, for a pass that visits all code in order. Where one
 /// point dominates another and the numbers are equal, nothing between them changes that class.
 pub struct Versions {
-    /// At the end of each block so far; the last is the current state.
     states: Vec<[u32; CLASS_COUNT]>,
+    /// The state at the end of each block so far. Blocks that change nothing share one.
+    ends: Vec<usize>,
+    current: usize,
+    /// Whether the current state is this block's alone.
+    is_own: bool,
     last: u32,
 }
 
 impl Versions {
     pub fn new(func: &Func) -> Versions {
-        Versions { states: Vec::with_capacity(func.blocks.len()), last: 0 }
+        let (states, ends) = (vec![[0; CLASS_COUNT]], Vec::with_capacity(func.blocks.len()));
+        Versions { states, ends, current: 0, is_own: false, last: 0 }
     }
 
     pub fn enter(&mut self, func: &Func, loops: &Loops, block: BlockId) {
         let mut preds = func.blocks[block].preds().filter(|&pred| pred < block);
-        let mut state = preds.next().map_or([0; CLASS_COUNT], |pred| self.states[pred]);
-        self.last += 1;
-        for pred in preds {
-            for (own, &other) in state.iter_mut().zip(&self.states[pred]) {
-                *own = if *own == other { other } else { self.last };
+        let first = preds.next().map_or(0, |pred| self.ends[pred]);
+        let mut kills = loops.innermost(block).filter(|l| l.header == block).map_or(0, |l| l.kills);
+        for other in preds.map(|pred| self.ends[pred]).filter(|&other| other != first) {
+            for (class, (a, b)) in self.states[first].iter().zip(&self.states[other]).enumerate() {
+                kills |= u64::from(a != b) << class;
             }
         }
-        self.states.push(state);
-        self.kill(loops.innermost(block).filter(|l| l.header == block).map_or(0, |l| l.kills));
+        (self.current, self.is_own) = (first, false);
+        self.ends.push(first);
+        self.kill(kills);
     }
 
     pub fn apply(&mut self, effect: Effect) {
@@ -141,19 +147,24 @@ impl Versions {
     }
 
     fn kill(&mut self, mut classes: u64) {
+        if classes != 0 && !std::mem::replace(&mut self.is_own, true) {
+            self.states.push(self.states[self.current]);
+            self.current = self.states.len() - 1;
+            self.ends.pop();
+            self.ends.push(self.current);
+        }
         self.last += 1;
-        let Some(state) = self.states.last_mut() else { return };
         while classes != 0 {
-            state[classes.trailing_zeros() as usize] = self.last;
+            self.states[self.current][classes.trailing_zeros() as usize] = self.last;
             classes &= classes - 1;
         }
     }
 
     pub fn after(&self, block: BlockId, class: Class) -> u32 {
-        self.states[block][usize::from(class)]
+        self.states[self.ends[block]][usize::from(class)]
     }
 
     pub fn of(&self, class: Class) -> u32 {
-        self.states.last().map_or(0, |state| state[usize::from(class)])
+        self.states[self.current][usize::from(class)]
     }
 }

@@ -75,9 +75,10 @@ impl Groups {
             let args = &func[value].args;
             match func[value].code {
                 Code::Phi => {
-                    moves.extend(func.blocks[block].preds().zip(args).map(|(pred, &arg)| {
-                        (Reverse(loops.depth(pred)), u8::from(pred < block), value, arg)
-                    }))
+                    for (pred, &arg) in func.blocks[block].preds().zip(args) {
+                        let each = (Reverse(loops.depth(pred)), u8::from(pred < block), value, arg);
+                        moves.extend(Some(each).filter(|_| moves.last() != Some(&each)));
+                    }
                 }
                 Code::Insert => moves.push((Reverse(loops.depth(block)), 0, value, args[0])),
                 Code::Copy => moves.push((Reverse(loops.depth(block)), 2, value, args[0])),

@@ -81,7 +81,14 @@ impl Liveness {
                 blocks.push(block);
                 pending.extend(func.blocks[block].preds().map(|pred| (pred, starts[pred + 1])));
             }
-            blocks.sort_unstable();
+            // A value that lives long is in most blocks of its span, and finding them again beats sorting.
+            let last = blocks.iter().copied().max().unwrap_or(home);
+            if last - home < blocks.len() * 8 {
+                blocks.clear();
+                blocks.extend((home + 1..=last).filter(|&block| seen[block].0 == Some(value)));
+            } else {
+                blocks.sort_unstable();
+            }
             let first = ranges.len() as u32;
             let mut range = start..seen[home].1;
             for block in blocks.drain(..) {

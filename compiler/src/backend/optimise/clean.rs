@@ -119,12 +119,21 @@ pub fn propagate_copies(func: &mut Func) {
 }
 
 pub fn remove_dead(func: &mut Func) {
-    let mut live = vec![false; func.insts.len()];
-    let needed = |value: &Value| func[*value].code != Code::Phi && !func[*value].effect.is_silent();
-    let mut pending: Vec<_> = func.values().map(|(_, value)| value).filter(needed).collect();
-    while let Some(value) = pending.pop() {
-        if !std::mem::replace(&mut live[value.index()], true) {
-            pending.extend(func[value].args.iter().filter(|arg| !live[arg.index()]));
+    let (mut live, mut pending) = (vec![false; func.insts.len()], Vec::new());
+    // Going backwards, only a loop's phi can name a value that has been passed already.
+    let all =
+        func.blocks.iter().rev().flat_map(|block| block.phis.iter().chain(&block.insts).rev());
+    let mut passed = vec![false; func.insts.len()];
+    for &value in all {
+        passed[value.index()] = true;
+        live[value.index()] |= !func[value].effect.is_silent();
+        pending.extend(Some(value).filter(|value| live[value.index()]));
+        while let Some(user) = pending.pop() {
+            for &arg in &func[user].args {
+                if !std::mem::replace(&mut live[arg.index()], true) && passed[arg.index()] {
+                    pending.push(arg);
+                }
+            }
         }
     }
     for block in &mut func.blocks {
