@@ -98,6 +98,14 @@ fn fields_are_updated_in_place_and_loaded_once() {
 }
 
 #[test]
+fn an_overwritten_store_stays_only_if_a_fault_could_show_it() {
+    let with =
+        |between| format!("script S {{ var a int; func f(n int) {{ a = n; a = {between} }} }}");
+    expect(&with("a * n"), "Mul StoreField8 Return");
+    expect(&with("a / (n - 1)"), "StoreField8 AddI Div StoreField8 Return");
+}
+
+#[test]
 fn only_the_fields_that_change_are_written_back() {
     expect(
         "type P struct { Pos Vec2; Vel Vec2; Life int }

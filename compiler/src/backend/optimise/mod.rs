@@ -7,6 +7,7 @@ mod clean;
 pub mod fold;
 mod hoist;
 mod number;
+mod stores;
 mod text;
 mod thread;
 
@@ -37,6 +38,7 @@ pub fn run(func: &mut Func, optimise: bool) -> Loops {
             loops = share(func, loops);
         }
         carry::carry_loads(func);
+        stores::remove_overwritten(func);
     }
     remove_dead(func);
     loops
