@@ -26,6 +26,11 @@ pub trait Engine: 'static {
         vm.step(host, seconds as f32);
     }
 
+    /// For `--stats`, the high-water marks of the host's world, if it has one.
+    fn world_peak(_host: &Self::Host<'_>) -> Option<aego_vm::world::WorldCapacities> {
+        None
+    }
+
     /// How reports name a node.
     fn node_name(_host: &Self::Host<'_>, node: NodeRef) -> String {
         format!("node {}", node.0)

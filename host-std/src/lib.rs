@@ -28,6 +28,7 @@ mod session;
 #[cfg(feature = "compiler")]
 mod sources;
 mod standard;
+mod stats;
 #[cfg(feature = "compiler")]
 mod watch;
 
@@ -46,6 +47,7 @@ pub use session::{Memory, Reserve, SANDBOX_FRAMES, Session, run};
 #[cfg(feature = "compiler")]
 pub use sources::{PROJECT_FILE, Sources};
 pub use standard::{Game, Native, Standard};
+pub use stats::Stats;
 #[cfg(feature = "compiler")]
 pub use watch::{Update, Watcher};
 

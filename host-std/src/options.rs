@@ -36,6 +36,9 @@ pub struct RunOptions {
     /// Show a project's log.Debug lines
     #[arg(long)]
     pub debug: bool,
+    /// At the end, print what the run used, as the capacities to give it
+    #[arg(long)]
+    pub stats: bool,
     /// Every run is headless.
     #[arg(long, hide = true)]
     pub headless: bool,
@@ -78,8 +81,12 @@ macro_rules! capacity_flags {
 
         impl $flags {
             #[allow(clippy::needless_update, reason = "not every capacity needs a flag")]
-            fn get(self) -> $ty {
+            pub(crate) fn get(self) -> $ty {
                 $ty { $($name: self.$name,)* ..$ty::DESKTOP }
+            }
+
+            pub(crate) fn list(values: $ty) -> impl Iterator<Item = (&'static str, u32)> {
+                [$((stringify!($name), values.$name)),*].into_iter()
             }
         }
     };
@@ -147,9 +154,11 @@ impl RunOptions {
 
     pub fn settings(&self) -> Settings {
         let default = Settings::default();
+        // Collecting early keeps the heap's high-water mark within twice the live data.
+        let min_garbage = if self.stats { 1 } else { default.min_garbage };
         Settings {
             budget: self.budget,
-            min_garbage: if self.collect_always { 0 } else { default.min_garbage },
+            min_garbage: if self.collect_always { 0 } else { min_garbage },
             dispatcher: if self.loop_dispatcher { Dispatcher::Loop } else { default.dispatcher },
             ..default
         }

@@ -66,6 +66,9 @@ impl<'m, E: Engine> Session<'m, E> {
             console.log(Level::Warn, &ReloadWarning::Interpreted.to_string());
         }
         vm.configure(options.settings());
+        if options.stats && options.native.is_none() {
+            vm.measure_depth();
+        }
         let setup = Setup { memory: &mut memory.host, bundle, options, console: console.clone() };
         Ok(Self { vm, host: E::host(setup)?, console: console.clone() })
     }
@@ -144,5 +147,9 @@ pub(crate) fn run_with<E: Engine>(
         Some(frames) => session.run_frames(frames),
         None => in_real_time(&mut session)?,
     }
-    console.flush()
+    console.flush()?;
+    if options.stats {
+        crate::console::complain(session.stats());
+    }
+    Ok(())
 }

@@ -285,6 +285,10 @@ impl<N: Native> Engine for Standard<N> {
         save::end_frame(game, vm);
     }
 
+    fn world_peak(game: &Game<'_, N>) -> Option<world::WorldCapacities> {
+        Some(game.world.peak())
+    }
+
     fn node_name(game: &Game<'_, N>, node: NodeRef) -> String {
         game.path(node)
     }

@@ -23,7 +23,8 @@ pub struct Instance(pub u64);
 /// How much has been used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Usage {
-    /// High-water marks. `heap` and `objects` include garbage; `depth` is the limit, as it is not measured.
+    /// High-water marks. `heap` and `objects` include garbage; `depth` is the limit, unless
+    /// `Vm::measure_depth` was called.
     pub peak: Capacities,
     /// Bytes that the heap holds now, garbage included.
     pub heap: u32,
@@ -246,7 +247,7 @@ impl<H> Runtime<H> {
             heap: heap.peak.max(heap.top) + (heap.arena.len() - heap.limit).max(8),
             objects: heap.objects.count() - 1,
             stack: machine.stack.offset(machine.stack_limit),
-            depth: machine.capacities.depth,
+            depth: machine.capacities.depth - machine.calls.withheld,
             imports: machine.links.count(),
         };
         Usage { peak, heap: heap.top, collections: heap.collections }

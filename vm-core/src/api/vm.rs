@@ -164,6 +164,15 @@ impl<'m, H: Host> Vm<'m, H> {
         self.machine.configure(settings);
     }
 
+    /// Makes [`Usage`](super::Usage) give the depth that is reached from now on. Only a call that is
+    /// deeper than any before takes longer.
+    #[cfg(feature = "std")]
+    pub fn measure_depth(&mut self) {
+        self.machine.assert_idle();
+        self.machine.calls.withheld = self.machine.capacities.depth;
+        self.machine.rest();
+    }
+
     /// Marks a frame's start, which decides when a completed handle's waiters resume.
     pub fn begin_frame(&mut self) {
         self.machine.sched.phase_begun = false;

@@ -21,19 +21,39 @@ pub(crate) struct Calls {
     /// A record that stands for the host.
     base: *mut CallRecord,
     capacity: usize,
+    /// Depth that is handed out only as it is needed, so as to measure it.
+    pub withheld: u32,
 }
 
 impl Calls {
     pub fn new(block: &mut Block<'static>, depth: u32) -> Self {
         let bytes = block.bytes((u64::from(depth) + 2) * size_of::<CallRecord>() as u64);
         let base = bytes.as_mut_ptr().cast();
-        Self { top: base, base, capacity: bytes.len() / size_of::<CallRecord>() }
+        Self { top: base, base, capacity: bytes.len() / size_of::<CallRecord>(), withheld: 0 }
     }
 
     pub fn clear(&mut self, depth: u32) {
         assert!(self.capacity >= 2 && self.capacity - 2 == depth as usize);
         self.top = self.base;
-        self.current().room = Wide::new(depth as isize);
+        self.current().room = Wide::new((depth - self.withheld) as isize);
+    }
+
+    /// Gives every call in progress `wanted` more room, as far as depth is withheld. Beyond the
+    /// language's limit it gives an eighth more, which keeps the time linear.
+    #[cfg(feature = "std")]
+    pub fn grant(&mut self, wanted: isize) {
+        let top = self.index();
+        let ample = if top > 256 { top / 8 } else { 0 };
+        let more = u32::try_from(wanted).unwrap_or(0).min(self.withheld);
+        if more != 0 {
+            let more = more.max(ample).min(self.withheld);
+            self.withheld -= more;
+            for index in 0..=top {
+                self.set_index(index);
+                let room = &mut self.current().room;
+                room.set(room.get() + more as isize);
+            }
+        }
     }
 
     /// The index of the innermost record.

@@ -30,9 +30,14 @@ impl Machine {
 
     /// `regs` is at the first instruction of a function whose call record is pushed.
     fn retry_entering(&mut self) -> Step {
-        let room = self.calls.current().room.get();
         let mut code = self.offset_of(self.regs.pc);
         let mut prologue = self.bundle.prologue(code).unwrap_or_default();
+        #[cfg(feature = "std")]
+        {
+            let wanted = prologue.depth as isize - 1 - self.calls.current().room.get();
+            self.calls.grant(wanted);
+        }
+        let room = self.calls.current().room.get();
         if room >= 0 && room + 1 < prologue.depth as isize {
             code = self
                 .bundle

@@ -18,7 +18,8 @@ pub use crate::bundle::NONE;
 pub use crate::snapshot::is_free_list;
 
 /// How much the VM can hold. Passing one is the fault AES6011, which names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Capacities {
     pub instances: u32,
     pub coroutines: u32,

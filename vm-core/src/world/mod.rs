@@ -126,7 +126,8 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
 }
 
 /// How much a world can hold. Passing one is the fault AES6011, which names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
 pub struct WorldCapacities {
     pub nodes: u32,
     /// How many of the nodes can be 3D.

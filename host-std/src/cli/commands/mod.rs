@@ -10,6 +10,7 @@ mod lsp;
 mod manifest;
 mod new;
 mod run;
+mod size;
 mod test;
 
 use std::path::{Path, PathBuf};
@@ -36,6 +37,8 @@ enum Command {
     /// Show compiled code
     #[command(subcommand)]
     Dump(dump::Args),
+    /// Show what a bundle costs in flash, and the memory that capacities need
+    Size(size::Args),
     /// Describe this program's bindings, for --manifest
     Manifest(manifest::Args),
     /// Rewrite script files in the one style
@@ -56,6 +59,7 @@ pub fn main<E: Engine>() -> ExitCode {
         Command::Check(args) => args.execute::<E>(),
         Command::Test(args) => args.execute::<E>(),
         Command::Dump(args) => args.execute::<E>(),
+        Command::Size(args) => args.execute(),
         Command::Manifest(args) => args.execute::<E>(),
         Command::Fmt(args) => args.execute(),
         #[cfg(feature = "lsp")]

@@ -1,0 +1,26 @@
+//! The C API. `include/aego.h` is written from these files, and `docs/c-api.md` is its guide.
+//!
+//! Every `unsafe` here rests on one promise of the caller's: a pointer is null or valid for what the
+//! header says, and one VM is used by one thread at a time. All else is checked. Functions are
+//! `extern "C"`, so a panic, which would be a bug here, aborts and never unwinds into C.
+#![cfg_attr(not(feature = "manifest"), no_std)]
+#![allow(clippy::missing_safety_doc, reason = "see above")]
+
+mod bindings;
+mod calls;
+mod config;
+mod declaration;
+mod engine;
+mod error;
+mod faults;
+mod fields;
+mod instances;
+mod live;
+#[cfg(feature = "manifest")]
+mod manifest;
+/// cbindgen:ignore
+#[cfg(not(feature = "manifest"))]
+mod panic;
+mod signals;
+mod value;
+mod vm;

@@ -1,0 +1,83 @@
+//! `aego run` for every cross target: a job in, and the log, the faults and an exit code out.
+#![no_std]
+#![no_main]
+
+use core::mem::MaybeUninit;
+use core::ptr::addr_of_mut;
+
+use aego_embedded::{Console, Device, Game};
+use aego_firmware::job::{HASH_LABEL, Job};
+use aego_firmware::{Terminal, platform};
+use aego_vm::bundle::Bundle;
+use aego_vm::memory::Block;
+use aego_vm::world::save::{self, MemoryStorage};
+use aego_vm::world::{self, Level, Start};
+use aego_vm::{Code, Fail, Registry, Settings, Vm, num};
+
+aego_firmware::main!(run);
+aego_firmware::explain_panics!();
+
+/// The terminal, from a level up.
+struct Filtered(Level);
+
+impl Console for Filtered {
+    fn line(&mut self, level: Level, parts: &[&str]) {
+        if level >= self.0 {
+            Terminal.line(level, parts);
+        }
+    }
+}
+
+type Host = Device<Filtered, Game<'static, MemoryStorage<'static>>>;
+
+fn bindings(registry: &mut Registry<'_, Host>) {
+    world::bind(registry);
+    save::bind(registry);
+    world::testing::bind(registry);
+}
+
+/// Apart, so that the world is off the stack while scripts run.
+#[inline(never)]
+fn make_host(block: &'static mut [u8], job: &Job) -> &'static mut Host {
+    static mut HOST: MaybeUninit<Host> = MaybeUninit::uninit();
+    let console = Filtered(if job.debug == 0 { Level::Info } else { Level::Debug });
+    // SAFETY: this runs once.
+    unsafe { &mut *addr_of_mut!(HOST) }
+        .write(Device::new(console, job.game(&mut Block::new(block))))
+}
+
+fn run() -> Result<u32, Fail> {
+    static mut VM: MaybeUninit<Vm<'static, Host>> = MaybeUninit::uninit();
+    let mut image = platform::image();
+    let job = bytemuck::pod_read_unaligned::<Job>(platform::take_item(&mut image)).swapped();
+    let scene =
+        str::from_utf8(platform::take_item(&mut image)).ok().filter(|name| !name.is_empty());
+    let _padding = platform::take_item(&mut image);
+    let bundle = Bundle::parse(platform::take_item(&mut image))?;
+
+    // SAFETY: this runs once.
+    let (spare, place) = unsafe { (platform::spare(), &mut *addr_of_mut!(VM)) };
+    let parts =
+        usize::try_from(job.game_size()).ok().and_then(|size| spare.split_at_mut_checked(size));
+    let (for_game, for_vm) =
+        parts.ok_or(Fail::coded(Code::Exhausted, "the world does not fit the board"))?;
+    let host = make_host(for_game, &job);
+    let vm = Vm::new_in(place, for_vm, bundle, &job.vm, &bindings)?;
+    let Job { nesting, min_garbage, copies, .. } = job;
+    vm.configure(Settings {
+        budget: job.budget.into(),
+        nesting,
+        min_garbage,
+        ..Settings::default()
+    });
+
+    world::start(host, vm, Start { scene, copies })?;
+    for _ in 0..u64::from(job.frames) {
+        world::frame(host, vm, world::FRAME_SECONDS);
+        save::end_frame(host, vm);
+    }
+    if job.hash != 0 {
+        Terminal.line(Level::Warn, &[HASH_LABEL, &num::int_text(vm.state_hash(host) as i64)]);
+    }
+    Ok(host.faults)
+}
