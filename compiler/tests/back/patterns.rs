@@ -56,6 +56,22 @@ fn floats_have_no_identities() {
 }
 
 #[test]
+fn every_comparison_with_a_float_constant_is_exact() {
+    expect(
+        "func f(x float) float { if x <= 0 || x >= 1 { return -x }; return x }",
+        "JumpFLeI JumpFNotGeI FNeg Return4 Return4",
+    );
+}
+
+#[test]
+fn a_loop_on_inequality_ends_with_one_instruction() {
+    expect(
+        "func f(n int) int { count := 0; for n != 0 { n /= 10; count++ }; return count }",
+        "ConstInt JumpEqI DivI AddI LoopNeI Return8",
+    );
+}
+
+#[test]
 fn an_inlined_condition_is_only_jumps() {
     expect(
         "func inside(n int) bool { return n >= 0 && n < 10 }

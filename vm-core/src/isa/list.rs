@@ -112,18 +112,23 @@ macro_rules! instruction_set {
             /// Also taken for NaN, as are the other `Not` forms.
             JumpFNotLt = jump_flt::<false>(a: In4, b: In4, to: Ahead);
             JumpFNotLe = jump_fle::<false>(a: In4, b: In4, to: Ahead);
-            /// For `a <= k`, give the next float above `k`.
             JumpFLtI = jump_flt_i::<true>(a: In4, k: Float, to: Ahead);
             JumpFGtI = jump_fgt_i::<true>(a: In4, k: Float, to: Ahead);
             JumpFNotLtI = jump_flt_i::<false>(a: In4, k: Float, to: Ahead);
             JumpFNotGtI = jump_fgt_i::<false>(a: In4, k: Float, to: Ahead);
+            JumpFLeI = jump_fle_i::<true>(a: In4, k: Float, to: Ahead);
+            JumpFGeI = jump_fge_i::<true>(a: In4, k: Float, to: Ahead);
+            JumpFNotLeI = jump_fle_i::<false>(a: In4, k: Float, to: Ahead);
+            JumpFNotGeI = jump_fge_i::<false>(a: In4, k: Float, to: Ahead);
             /// Takes `Jump` number `a - low` of the `count` that follow, or else goes on after them.
             Switch = switch(a: In8, low: Int, count: Cases);
 
-            /// The only way back is through this or the next seven, which charge the budget when taken.
+            /// The only way back is through this or the next nine, which charge the budget when taken.
             Loop = repeat(to: Back, cost: Cost);
             LoopLt = loop_lt(a: In8, b: In8, to: Back, cost: Cost);
             LoopLe = loop_le(a: In8, b: In8, to: Back, cost: Cost);
+            LoopNe = loop_ne(a: In8, b: In8, to: Back, cost: Cost);
+            LoopNeI = loop_ne_i(a: In8, k: Int, to: Back, cost: Cost);
             LoopLtI = loop_lt_i(a: In8, k: Int, to: Back, cost: Cost);
             LoopGtI = loop_gt_i(a: In8, k: Int, to: Back, cost: Cost);
             /// `i += step`, then back while `i < limit`.

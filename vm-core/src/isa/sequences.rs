@@ -166,9 +166,15 @@ macro_rules! fused_sequences {
             JumpFGtI[a]; JumpFGtI[a] FAdd; JumpFGtI[a] FAdd FMul[a];
             JumpFNotLtI AddI; JumpFNotLtI LoadField8; JumpFNotLtI Return; JumpFNotLtI[a];
             JumpFNotGtI[a]; JumpFNotGtI[a] Const4;
+            JumpFLeI[a];
+            JumpFGeI[a];
+            JumpFNotLeI[a];
+            JumpFNotGeI[a];
             Switch[a];
             LoopLt[a]; LoopLt[b]; LoopLt[b] LoadElem8;
             LoopLe[a]; LoopLe[a] AddI; LoopLe[a] LoadField8; LoopLe[a] StoreElem8; LoopLe[a] Return; LoopLe[b];
+            LoopNe[a]; LoopNe[b];
+            LoopNeI[a];
             LoopLtI[a]; LoopLtI[a] Move8;
             LoopGtI[a];
             StepLt Move8; StepLt ConstInt; StepLt Add[a]; StepLt AddI; StepLt AddI[a]; StepLt RemI[a]; StepLt JumpLtI[a]; StepLt JumpGtI[a]; StepLt LoopLe[a];

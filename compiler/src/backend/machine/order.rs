@@ -257,6 +257,8 @@ impl Row<'_> {
             Op::JumpLe => (Op::LoopLe, Some(Op::StepLe)),
             Op::JumpLtI => (Op::LoopLtI, Some(Op::StepLtI)),
             Op::JumpGtI => (Op::LoopGtI, None),
+            Op::JumpNe => (Op::LoopNe, None),
+            Op::JumpNeI => (Op::LoopNeI, None),
             _ => return None,
         };
         let [a, b, ..] = jump.operands;
@@ -290,7 +292,7 @@ impl Row<'_> {
 
 /// The jump that is taken exactly when this one is not.
 fn invert(jump: Instr) -> Instr {
-    const PAIRS: [[Op; 2]; 10] = [
+    const PAIRS: [[Op; 2]; 12] = [
         [Op::JumpIf, Op::JumpIfNot],
         [Op::JumpEq, Op::JumpNe],
         [Op::JumpEqI, Op::JumpNeI],
@@ -301,6 +303,8 @@ fn invert(jump: Instr) -> Instr {
         [Op::JumpFLe, Op::JumpFNotLe],
         [Op::JumpFLtI, Op::JumpFNotLtI],
         [Op::JumpFGtI, Op::JumpFNotGtI],
+        [Op::JumpFLeI, Op::JumpFNotLeI],
+        [Op::JumpFGeI, Op::JumpFNotGeI],
     ];
     let pair = PAIRS.iter().find(|pair| pair.contains(&jump.op)).expect("it is a conditional jump");
     let (op, mut operands) = (pair[usize::from(pair[0] == jump.op)], jump.operands);

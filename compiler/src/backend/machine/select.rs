@@ -44,22 +44,16 @@ fn add_offsets(func: &mut Func, value: Value, uses: &[u32]) {
 /// The jump, its registers and its immediate, and whether it is taken when the test fails.
 fn compare_and_jump(func: &Func, test: &Inst) -> Option<(Op, [Value; 2], Option<i64>, bool)> {
     let (op, &[a, b]) = (test.opcode()?, &test.args[..]) else { return None };
-    let is_float = matches!(op, Op::FLt | Op::FLe);
-    let immediate = |value, step: fn(f32) -> f32| match is_float {
-        true => func
-            .known_float(value)
-            .filter(|k| k.is_finite())
-            .map(|k| i64::from(if op == Op::FLe { step(k) } else { k }.to_bits())),
-        false => func.known_bits(value).filter(|&k| is_small(k)),
-    };
-    let (right, left) = (immediate(b, f32::next_up), immediate(a, f32::next_down));
+    let immediate =
+        |value| func.known_bits(value).filter(|&k| matches!(op, Op::FLt | Op::FLe) || is_small(k));
+    let (right, left) = (immediate(b), immediate(a));
     let (with_right, with_left, plain) = match op {
         Op::Eq => ((Op::JumpEqI, false), (Op::JumpEqI, false), Op::JumpEq),
         Op::Ne => ((Op::JumpNeI, false), (Op::JumpNeI, false), Op::JumpNe),
         Op::Lt => ((Op::JumpLtI, false), (Op::JumpGtI, false), Op::JumpLt),
         Op::Le => ((Op::JumpGtI, true), (Op::JumpLtI, true), Op::JumpLe),
         Op::FLt => ((Op::JumpFLtI, false), (Op::JumpFGtI, false), Op::JumpFLt),
-        Op::FLe => ((Op::JumpFLtI, false), (Op::JumpFGtI, false), Op::JumpFLe),
+        Op::FLe => ((Op::JumpFLeI, false), (Op::JumpFGeI, false), Op::JumpFLe),
         _ => return None,
     };
     Some(match (left, right) {

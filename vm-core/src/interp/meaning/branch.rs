@@ -30,6 +30,8 @@ jumps! {
     jump_fle<WHEN>(c, a: Word, b: Word) = (c.float(a) <= c.float(b)) == WHEN;
     jump_flt_i<WHEN>(c, a: Word, k: f32) = (c.float(a) < k) == WHEN;
     jump_fgt_i<WHEN>(c, a: Word, k: f32) = (c.float(a) > k) == WHEN;
+    jump_fle_i<WHEN>(c, a: Word, k: f32) = (c.float(a) <= k) == WHEN;
+    jump_fge_i<WHEN>(c, a: Word, k: f32) = (c.float(a) >= k) == WHEN;
 }
 
 macro_rules! loops {
@@ -45,6 +47,8 @@ loops! {
     repeat(c) = true;
     loop_lt(c, a: Pair, b: Pair) = c.int(a) < c.int(b);
     loop_le(c, a: Pair, b: Pair) = c.int(a) <= c.int(b);
+    loop_ne(c, a: Pair, b: Pair) = c.int(a) != c.int(b);
+    loop_ne_i(c, a: Pair, k: i64) = c.int(a) != k;
     loop_lt_i(c, a: Pair, k: i64) = c.int(a) < k;
     loop_gt_i(c, a: Pair, k: i64) = c.int(a) > k;
     step_lt(c, i: Pair, step: i64, limit: Pair) = stepped(c, i, step) < c.int(limit);
