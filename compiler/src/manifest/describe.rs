@@ -137,6 +137,25 @@ fn call(effect: bundle::Effect) -> Call {
     Call { effect, intrinsic: None }
 }
 
+/// Refuses what scripts would have no way to write.
+fn check_name(item: Item<'_>) -> Read<()> {
+    let name = match item {
+        Item::Callable { kind: ImportKind::GetComponent | ImportKind::HasComponent, .. } => None,
+        Item::Callable { name, .. } | Item::Constant { name, .. } => Some(name),
+        Item::Enum { name, .. } | Item::Event { name, .. } | Item::AssetKind(name) => Some(name),
+        Item::Scope(ScopeKind::Component | ScopeKind::Data | ScopeKind::Handle, name) => {
+            Some(crate::bindings::short_name(name))
+        }
+        _ => None,
+    };
+    let is_name = |name: &str| {
+        name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    let rule = "a name is ASCII letters, digits and `_`, and does not start with a digit";
+    if name.is_none_or(is_name) { Ok(()) } else { Err(rule.to_owned()) }
+}
+
 fn here<T>(part: Option<T>) -> Read<T> {
     part.ok_or_else(|| "this kind of declaration cannot be made here".to_owned())
 }
@@ -197,6 +216,7 @@ impl Reader {
     }
 
     fn apply(&mut self, item: Item<'_>) -> Read<()> {
+        check_name(item)?;
         self.subject = match item {
             Item::Scope(kind, name) => {
                 self.scope = Some((kind, name.to_owned()));

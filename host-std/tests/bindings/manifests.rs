@@ -67,6 +67,8 @@ fn bindings_that_make_no_sense_are_refused_by_name() {
     assert!(no_receiver.starts_with("NodeRef.Spin: its first parameter"), "{no_receiver}");
     let undeclared = refusal(&|registry| _ = registry.module("a").pure("Open", || Request(1)));
     assert!(undeclared.contains("test/net.Request"), "{undeclared}");
+    let spaced = refusal(&|registry| _ = registry.module("a").pure("Go on", || 1));
+    assert!(spaced.starts_with("a.Go on: a name is"), "{spaced}");
     let names = refusal(&|registry| _ = registry.module("a").pure("One", || 1).params(&["x"]));
     assert!(names.contains("0 parameters"), "{names}");
 }

@@ -142,6 +142,14 @@ pub struct Scope<'s, 'a, H> {
     callables: ImportKind,
 }
 
+const fn after_last_dot(name: &str) -> &str {
+    let mut start = name.len();
+    while start > 0 && name.as_bytes()[start - 1] != b'.' {
+        start -= 1;
+    }
+    name.split_at(start).1
+}
+
 /// A result on the heap makes any binding one that may collect.
 const fn effect_of<T: Put>(otherwise: Effect) -> Effect {
     if T::ALLOCATES { Effect::Vm } else { otherwise }
@@ -344,7 +352,7 @@ impl<H> Scope<'_, '_, H> {
     /// An enum of this module, whose full name is the module's path, a dot, and its own.
     #[inline(always)]
     pub fn enumeration<E: ScriptEnum>(&mut self) -> &mut Self {
-        let name = <E as Keyed>::TYPE.name.get(self.owner.len() + 1..).unwrap_or_default();
+        let name = const { after_last_dot(<E as Keyed>::TYPE.name) };
         self.note(Item::Enum { name, members: E::MEMBERS });
         self.agree(ImportKind::Enum, name, const { enum_signature(E::MEMBERS) })
     }
