@@ -35,8 +35,11 @@ fn mistakes_draw_their_code_and_fixes_are_clean() {
 #[test]
 fn every_code_is_explained() {
     let groups = [1001..=1009, 1101..=1113, 2001..=2033, 2050..=2061, 3001..=3007, 4001..=4010];
-    let all: Vec<u16> =
-        groups.into_iter().chain([5001..=5001, 6001..=6011, 6100..=6100]).flatten().collect();
+    let all: Vec<u16> = groups
+        .into_iter()
+        .chain([5001..=5001, 6001..=6011, 6100..=6100, 7001..=7002])
+        .flatten()
+        .collect();
     assert_eq!(
         explanations().iter().map(|explanation| explanation.code.0).collect::<Vec<_>>(),
         all

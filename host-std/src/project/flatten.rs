@@ -352,7 +352,10 @@ impl<'a, 'b> Flattener<'a, 'b> {
                 if parts.len() < count { Ok(()) } else { Err("the node has no such owner") }
             }
             "remove" if index == root => Err("a prefab's root cannot be removed"),
-            "remove" => Ok(self.tree.nodes[index].removed = true),
+            "remove" => {
+                self.tree.nodes[index].removed = true;
+                Ok(())
+            }
             "order" => block
                 .attribute("children")
                 .and_then(Value::as_list)
@@ -368,7 +371,10 @@ impl<'a, 'b> Flattener<'a, 'b> {
                         .children
                         .sort_by_key(|child| ranks.get(child).copied().unwrap_or(usize::MAX));
                 }),
-            _ => Ok(block.blocks.iter().for_each(|added| self.add(index, added))),
+            _ => {
+                block.blocks.iter().for_each(|added| self.add(index, added));
+                Ok(())
+            }
         };
         if let Err(why) = done {
             self.warn(block.at, format_args!("`{}` is skipped: {why}", block.head));
