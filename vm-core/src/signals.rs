@@ -79,7 +79,7 @@ impl Signals {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn source(&self, id: SignalId) -> Option<u32> {
         self.by_key.find(id.key).find(|&slot| {
             let source = self.sources.at(slot);

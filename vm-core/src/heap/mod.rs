@@ -5,6 +5,7 @@
 //! the object table, out of any instruction's reach, so forged code cannot mislead the collector.
 
 mod collect;
+mod concat;
 mod values;
 mod visit;
 
@@ -98,7 +99,7 @@ impl Heap {
     }
 
     /// A new object, for which the caller has made room. Its bytes are the caller's to write.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn allocate(&mut self, used: u32, capacity: u32, element: u32) -> u32 {
         let handle = if self.free == 0 {
             self.objects.push(FREE).unwrap_or(NONE)
@@ -112,7 +113,7 @@ impl Heap {
         handle
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn place_on_top(&mut self, handle: u32, capacity: u32) {
         let object = self.objects.at_mut(handle);
         object.position = self.order.push(handle).unwrap_or(NONE);

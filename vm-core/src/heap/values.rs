@@ -4,17 +4,13 @@
 //! that is the language's rule. For strings nobody can tell, and it makes `s = s + x` linear.
 
 use super::{PLAIN, TEXT, padded};
-use crate::bundle::{Section, Type};
-use crate::isa::{MAX_PARTS, Part};
+use crate::bundle::Type;
 use crate::machine::{Machine, Step, Trap};
 use crate::memory::{pack_key, unpack_key};
-use crate::num;
 use crate::types::CONSTANT_TEXT;
 
 /// Concatenating, copying and comparing cost one budget unit for this many bytes.
 const BYTES_PER_UNIT: u32 = 256;
-/// Room for the text of any number.
-const NUMBER_ROOM: u32 = 20;
 
 impl Machine {
     pub(crate) fn bad_handle<T>(&mut self) -> Step<T> {
@@ -22,28 +18,25 @@ impl Machine {
     }
 
     #[inline]
-    fn charge_for(&mut self, bytes: u32) -> Step {
+    pub(super) fn charge_for(&mut self, bytes: u32) -> Step {
         self.charge(bytes / BYTES_PER_UNIT)
     }
 
     /// A string's bytes, unless the value is forged.
     #[inline]
     pub(crate) fn text(&self, value: u64) -> Option<&[u8]> {
-        let (handle, len) = unpack_key(value);
-        if handle & CONSTANT_TEXT == 0 {
-            self.heap.bytes(handle, len)
-        } else {
-            self.constant_text(value)
-        }
+        self.text_onwards(value)?.get(..unpack_key(value).1 as usize)
     }
 
+    /// The arena or the bundle's text, from where a string begins.
     #[inline]
-    fn constant_text(&self, value: u64) -> Option<&'static [u8]> {
+    pub(super) fn text_onwards(&self, value: u64) -> Option<&[u8]> {
         let (handle, len) = unpack_key(value);
-        self.bundle
-            .section(Section::Text)
-            .get((handle & !CONSTANT_TEXT) as usize..)?
-            .get(..len as usize)
+        if handle & CONSTANT_TEXT != 0 {
+            return self.constants.get((handle & !CONSTANT_TEXT) as usize..);
+        }
+        let store = self.heap.objects.get(handle as usize).filter(|store| len <= store.used)?;
+        self.heap.arena.bytes().get(store.offset as usize..)
     }
 
     /// A new string, for which the caller has made room.
@@ -61,76 +54,6 @@ impl Machine {
             (Some(a), Some(b)) => Ok(a.cmp(b)),
             _ => self.bad_handle(),
         }
-    }
-
-    /// Joins the values at `parts` on the stack.
-    #[inline(never)]
-    pub(crate) fn concat(&mut self, parts: u32, count: u32, sorts: u32) -> Step<u64> {
-        let parts = (0..count.min(MAX_PARTS as u32)).map(|index| {
-            let sort = [Part::String, Part::Int, Part::Float, Part::Bool]
-                [(sorts >> (2 * index)) as usize % 4];
-            (sort, parts + 8 * index)
-        });
-        let room = parts.clone().fold(0u32, |room, (sort, at)| {
-            room.saturating_add(if sort == Part::String {
-                unpack_key(self.stack.value(at)).1
-            } else {
-                NUMBER_ROOM
-            })
-        });
-        let first = parts.clone().next().filter(|&(sort, _)| sort == Part::String);
-        let (mut handle, mut len) =
-            first.map_or((0, 0), |(_, at)| unpack_key(self.stack.value(at)));
-        let whole =
-            self.heap.objects.get(handle as usize).filter(|o| o.element == TEXT && o.used == len);
-        let in_place = whole.is_some();
-        match whole {
-            Some(object) if object.capacity >= room => {}
-            Some(_) => self.enlarge(handle, room)?,
-            None => {
-                self.make_room(padded(room), 1)?;
-                (handle, len) = (self.heap.allocate(0, padded(room), TEXT), 0);
-            }
-        }
-        let start = self.heap.offset(handle);
-        for (sort, at) in parts.skip(in_place.into()) {
-            len += self.write_part(sort, self.stack.value(at), start + len)?;
-        }
-        let object = self.heap.objects.at_mut(handle);
-        object.used = len;
-        if !in_place {
-            object.capacity = padded(len);
-            self.heap.top = start + object.capacity;
-        }
-        self.charge_for(len)?;
-        Ok(pack_key(handle, len))
-    }
-
-    /// Gives the number of bytes written at `to` in the arena.
-    #[inline(always)]
-    fn write_part(&mut self, sort: Part, value: u64, to: u32) -> Step<u32> {
-        let (mut digits, float);
-        let (handle, len) = unpack_key(value);
-        let bytes = match sort {
-            Part::String if handle & CONSTANT_TEXT != 0 => self.constant_text(value),
-            Part::String if self.heap.bytes(handle, len).is_some() => {
-                self.heap.arena.copy_within(self.heap.offset(handle), to, len);
-                return Ok(len);
-            }
-            Part::String => None,
-            Part::Int => {
-                digits = num::IntBuffer::new();
-                Some(digits.format(value as i64).as_bytes())
-            }
-            Part::Float => {
-                float = num::float_text(f32::from_bits(value as u32));
-                Some(float.as_bytes())
-            }
-            Part::Bool => Some(num::bool_text(value as u32 != 0).as_bytes()),
-        };
-        let Some(bytes) = bytes else { return self.bad_handle() };
-        self.heap.arena.slice_mut(to, bytes.len() as u32).copy_from_slice(bytes);
-        Ok(bytes.len() as u32)
     }
 
     /// What a store of that element type records: its type only if the collector must look inside.

@@ -85,6 +85,8 @@ pub struct Machine {
     /// Frames end by here. It is raised on demand up to the stack's end, so it is also a high-water mark.
     pub(crate) stack_limit: *mut u8,
     pub(crate) code: *const u8,
+    /// The bundle's text section.
+    pub(crate) constants: &'static [u8],
     /// The host that the call in progress was given.
     pub(crate) host: *mut (),
     /// What the handlers of the outer call in progress may still spend.
@@ -140,6 +142,7 @@ impl Machine {
             regs: Regs { pc: null, fp: null, this: null, budget: 0 },
             stack_limit: null,
             code: null,
+            constants: &[],
             host: null.cast(),
             total_left: 0,
             budget: 0,
@@ -164,6 +167,7 @@ impl Machine {
     /// the limit that it sets.
     pub(crate) fn adopt(&mut self, bundle: Bundle<'static>) {
         self.bundle = bundle;
+        self.constants = bundle.section(Section::Text);
         self.code = bundle.section(Section::Code).as_ptr();
         self.heap.limit = (self.heap.arena.len() - bundle.largest_record()) & !7;
         assert!(self.heap.top <= self.heap.limit);

@@ -22,7 +22,7 @@ impl<'m> Lists<'m> {
         Self { links: block.table(slots) }
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn push(&mut self, head: &mut u32, slot: u32) {
         let alone = Link { next: slot, previous: slot };
         if slot >= self.links.count() {

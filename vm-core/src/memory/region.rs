@@ -79,11 +79,15 @@ pub(crate) unsafe fn copy_words(from: *const u8, to: *mut u8, len: usize) {
         let chunk = |at: usize, words: usize| {
             from.add(at).cast::<u32>().copy_to_nonoverlapping(to.add(at).cast(), words)
         };
+        // Wider loads would stall on registers that have only just been written.
+        let pair = |at: usize| {
+            to.add(at).cast::<u64>().write_unaligned(from.add(at).cast::<u64>().read_unaligned())
+        };
         match len {
             _ if cfg!(target_os = "none") || len > 64 => chunk(0, len / 4),
             33.. => (chunk(0, 8), chunk(len - 32, 8)).0,
-            17.. => (chunk(0, 4), chunk(len - 16, 4)).0,
-            8.. => (chunk(0, 2), chunk(len - 8, 2)).0,
+            17.. => (pair(0), pair(8), pair(len - 16), pair(len - 8)).0,
+            8.. => (pair(0), pair(len - 8)).0,
             4.. => chunk(0, 1),
             _ => {}
         }

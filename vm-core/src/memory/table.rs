@@ -94,6 +94,18 @@ impl<T: Pod> Table<'_, T> {
         self.len = self.items.len().min(count as usize);
     }
 
+    /// Starts fetching an item, so that it arrives even if a branch before its use is mispredicted.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, _index: u32) {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+        #[allow(unsafe_code)]
+        // SAFETY: a prefetch of any address does nothing that can be seen.
+        unsafe {
+            use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(self.items.as_ptr().wrapping_add(_index as usize).cast());
+        }
+    }
+
     /// Keeps the order.
     pub fn retain(&mut self, mut keep: impl FnMut(&mut T) -> bool) {
         let mut kept = 0;

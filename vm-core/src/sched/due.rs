@@ -57,7 +57,7 @@ impl Due {
         self.vacant += 1;
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn mark(&mut self, rank: u32) {
         let word = rank / 32;
         *self.bits.at_mut(word) |= 1 << (rank % 32);
@@ -66,7 +66,7 @@ impl Due {
     }
 
     /// Whether it was marked.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn unmark(&mut self, rank: u32) -> bool {
         let (word, bit) = (rank / 32, 1 << (rank % 32));
         let bits = self.bits.at_mut(word);
@@ -77,7 +77,7 @@ impl Due {
     }
 
     /// Takes the most senior.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn pop(&mut self) -> Option<u32> {
         while let Some(&summary) = self.summary.get(self.cursor as usize) {
             if summary != 0 {

@@ -254,7 +254,7 @@ impl Scheduler {
     }
 
     /// The next coroutine of this phase, now executing.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn next(&mut self) -> Option<u32> {
         let slot = self.due.pop().or_else(|| self.waiting.pop(&mut self.late))?;
         self.slots.at_mut(slot).place = Place::Executing as u32;

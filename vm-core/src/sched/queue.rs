@@ -59,7 +59,7 @@ impl WaitQueue {
     }
 
     /// Adds a coroutine whose `due` is set, and not before now.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn insert(&mut self, slots: &mut [Coroutine], lists: &mut Lists<'_>, slot: u32) {
         let coroutine = &mut slots[slot as usize];
         let tick = self.clock.tick(coroutine.due);
@@ -109,7 +109,7 @@ impl WaitQueue {
     }
 
     /// Moves the clock on, and hands over everything that is then due.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn advance(
         &mut self,
         now: u64,

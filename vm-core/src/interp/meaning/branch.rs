@@ -75,7 +75,31 @@ meanings! {
             return Flow::Jumped;
         }
         // That many jumps follow (V5). Taking one here saves its dispatch.
-        c.pc = c.pc.wrapping_add((case as usize + 1) * JUMP);
+        c.pc = c.pc.wrapping_add((predicted(case as usize) + 1) * JUMP);
         c.jump_if(true, Ahead(c.pc.wrapping_sub(4)))
     }
+}
+
+/// `case` itself, but by way of a branch. The processor then guesses it and runs on. As data, it would
+/// hold up `pc`, and with that every operand of every instruction after the `Switch`.
+#[inline(always)]
+fn predicted(case: usize) -> usize {
+    #[cfg(tail_calls)]
+    {
+        macro_rules! branch_to {
+            ($($known:literal)*) => {
+                match case {
+                    $($known => {
+                        let mut known = $known;
+                        // SAFETY: it is no instruction. It keeps LLVM from seeing that `known` is `case`.
+                        unsafe { core::arch::asm!("/* {} {} */", inout(reg) known, const $known, options(nomem, nostack)) };
+                        return known;
+                    })*
+                    _ => {}
+                }
+            };
+        }
+        branch_to!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    }
+    case
 }

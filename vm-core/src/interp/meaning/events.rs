@@ -186,6 +186,8 @@ meanings! {
                 (*m.signals.connections.get_unchecked(slot as usize), *m.signals.of_source.links.get_unchecked(slot as usize))
             };
             entry.cursor = if slot == entry.last { NONE } else { link.next };
+            m.signals.connections.prefetch(link.next);
+            m.signals.of_source.links.prefetch(link.next);
             if connection.until < entry.value {
                 continue;
             }
