@@ -2,7 +2,7 @@
 
 use aego_vm::{Capacities, Snapshot, SnapshotError};
 
-use crate::rig::{ROOMY, Rig, busy_game};
+use crate::rig::{ROOMY, Rig, busy_game, forgeries};
 
 /// Plays on, with an input on the way, and gives the output and the final hash.
 fn play(rig: &mut Rig) -> (Vec<String>, u64) {
@@ -118,34 +118,16 @@ fn no_forged_word_gets_past_validation_and_does_harm() {
     rig.step(2);
     let (bytes, hash) = (rig.export(), rig.hash());
     let mut reasons = std::collections::BTreeSet::new();
-    for at in (16..bytes.len()).step_by(4) {
-        let word = u32::from_ne_bytes(bytes[at..][..4].try_into().unwrap());
-        for forgery in [
-            word.wrapping_add(1),
-            word.wrapping_sub(1),
-            word.wrapping_add(8),
-            word ^ 2,
-            0,
-            u32::MAX,
-        ] {
-            let mut forged = bytes.clone();
-            forged[at..][..4].copy_from_slice(&forgery.to_ne_bytes());
-            Snapshot::seal(&mut forged);
-            match rig.import(&forged) {
-                _ if forgery == word => {}
-                Err(error) => {
-                    assert_eq!(rig.hash(), hash, "{at}: {error}");
-                    reasons.insert(error.to_string());
-                }
-                Ok(()) => {
-                    rig.hash();
-                    rig.step(3);
-                    rig.swap(&next).and_then(|_| rig.swap(&code)).unwrap();
-                    rig.step(1);
-                    rig.lines();
-                    rig.import(&bytes).unwrap();
-                }
-            }
+    for forged in forgeries(&bytes) {
+        if let Err(error) = rig.import(&forged) {
+            assert_eq!(rig.hash(), hash, "{error}");
+            reasons.insert(error.to_string());
+        } else {
+            rig.hash();
+            rig.step(3);
+            rig.swap(&next).and_then(|_| rig.swap(&code)).unwrap();
+            rig.run(1);
+            rig.import(&bytes).unwrap();
         }
     }
     for part in
