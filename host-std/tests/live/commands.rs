@@ -7,14 +7,19 @@ use crate::project::Project;
 
 fn aego(project: &Project, args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_aego"));
-    command.args(args.split(' ')).current_dir(project.root()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(args.split(' '))
+        .current_dir(project.root())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     command
 }
 
 /// Its exit code, stdout and stderr.
 fn finish(mut command: Command) -> (Option<i32>, String, String) {
     let output = command.output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     (output.status.code(), stdout, stderr)
 }
 
@@ -45,7 +50,8 @@ fn a_project_reloads_in_real_time_and_ends_cleanly_when_interrupted() {
     let mut frames = stdout.by_ref().take(GIVE_UP.as_secs() as usize * 60);
     assert_ne!(frames.find(|line| line.starts_with("second")).unwrap(), "second 1");
     let report = stderr.find(|line| line.starts_with("Hot reload 1")).unwrap();
-    let counts = "Hot reload 1 → 2: 1 migrated, 0 reset, 0 coroutines canceled, 0 handlers disconnected, ";
+    let counts =
+        "Hot reload 1 → 2: 1 migrated, 0 reset, 0 coroutines canceled, 0 handlers disconnected, ";
     assert!(report.starts_with(counts) && report.ends_with(" ms"), "{report}");
 
     let interrupt = format!("kill -INT {}", game.id());
@@ -105,6 +111,9 @@ fn the_determinism_check_is_silent_but_for_its_verdict() {
     assert_ne!(check(" --seed 2").1, verdict);
     assert!(!project.root().join(".aego/saves").exists());
     let verbose = check(" --frames 3 -v").1;
-    assert!(verbose.starts_with("covered: instances, coroutines, connections, ") && verbose.contains("random numbers"));
+    assert!(
+        verbose.starts_with("covered: instances, coroutines, connections, ")
+            && verbose.contains("random numbers")
+    );
     assert_eq!(check(" --every 0").0, Some(2));
 }

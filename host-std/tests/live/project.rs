@@ -41,7 +41,11 @@ impl Project {
     }
 
     pub fn write_scene(&self, nodes: &str) {
-        self.write_asset("scenes/main.aescene", SCENE_ID, &format!("scene version=1 {{ {nodes} }}"));
+        self.write_asset(
+            "scenes/main.aescene",
+            SCENE_ID,
+            &format!("scene version=1 {{ {nodes} }}"),
+        );
     }
 
     pub fn write_asset(&self, name: &str, id: &str, text: &str) {
@@ -57,12 +61,18 @@ pub fn node(id: u8, name: &str, inside: &str) -> String {
 
 /// The component that attaches a script of the package `main`.
 pub fn script(name: &str, fields: &str) -> String {
-    format!("component \"engine.Script\" version=1 {{ script \"game.main.{name}\" enabled=true {{ {fields} }} }}\n")
+    format!(
+        "component \"engine.Script\" version=1 {{ script \"game.main.{name}\" enabled=true {{ {fields} }} }}\n"
+    )
 }
 
 pub fn build(path: impl AsRef<Path>) -> Vec<u8> {
     let mut compiler = Compiler::open(path, manifest::of::<Standard>().unwrap()).unwrap();
-    compiler.build(BuildOptions::default()).unwrap().into_bundle().unwrap_or_else(|error| panic!("{error}"))
+    compiler
+        .build(BuildOptions::default())
+        .unwrap()
+        .into_bundle()
+        .unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// A game on the standard engine, and what it says.
@@ -81,7 +91,8 @@ impl<'m> Played<'m> {
     pub fn run(&mut self, frames: u64) -> Vec<String> {
         self.session.run_frames(frames);
         let Recording { stdout, notes, faults } = self.output.take();
-        let complaints = notes.into_iter().map(|note| note.1).chain(faults.iter().map(ToString::to_string));
+        let complaints =
+            notes.into_iter().map(|note| note.1).chain(faults.iter().map(ToString::to_string));
         stdout.lines().map(String::from).chain(complaints).collect()
     }
 

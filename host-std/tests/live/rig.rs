@@ -291,7 +291,14 @@ pub fn busy_game(tag: &str, item_fields: &str) -> Arc<[u8]> {
 pub fn forgeries(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     (16..bytes.len() - 3).step_by(4).flat_map(move |at| {
         let word = u32::from_ne_bytes(bytes[at..][..4].try_into().unwrap());
-        let others = [word.wrapping_add(1), word.wrapping_sub(1), word.wrapping_add(8), word ^ 2, 0, u32::MAX];
+        let others = [
+            word.wrapping_add(1),
+            word.wrapping_sub(1),
+            word.wrapping_add(8),
+            word ^ 2,
+            0,
+            u32::MAX,
+        ];
         others.into_iter().filter(move |&other| other != word).map(move |other| {
             let mut forged = bytes.to_vec();
             forged[at..][..4].copy_from_slice(&other.to_ne_bytes());

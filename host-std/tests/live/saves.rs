@@ -97,10 +97,20 @@ script Wing {
 fn game(code: &str, hero: &str, more_nodes: &str) -> (Project, Vec<u8>, RunOptions) {
     let project = Project::with_main(code);
     let parts = "component \"save.Persist\" version=1 {}\ncomponent \"gameplay.Health\" version=1 { max=5 }\n";
-    let hero = node(1, "Hero", &format!("{parts}{}", script(hero, &format!("Bat=asset(\"{PREFAB_ID}\")"))));
-    project.write_scene(&[more_nodes, &hero, &node(2, "Door", &node(3, "Knob", "")), &node(4, "Rock", "")].concat());
+    let hero = node(
+        1,
+        "Hero",
+        &format!("{parts}{}", script(hero, &format!("Bat=asset(\"{PREFAB_ID}\")"))),
+    );
+    project.write_scene(
+        &[more_nodes, &hero, &node(2, "Door", &node(3, "Knob", "")), &node(4, "Rock", "")].concat(),
+    );
     let bat = node(1, "Bat", &(node(2, "Left", "") + &node(3, "Right", &script("Wing", ""))));
-    project.write_asset("prefabs/bat.aeprefab", PREFAB_ID, &format!("prefab version=1 {{ {bat} }}"));
+    project.write_asset(
+        "prefabs/bat.aeprefab",
+        PREFAB_ID,
+        &format!("prefab version=1 {{ {bat} }}"),
+    );
     let options = RunOptions { saves: Some(project.root().join("saves")), ..RunOptions::default() };
     let bundle = build(project.root());
     (project, bundle, options)
@@ -113,12 +123,15 @@ fn slot(options: &RunOptions, name: &str) -> std::path::PathBuf {
 fn load(played: &mut Played<'_>, options: &RunOptions, bytes: &[u8]) -> Result<(), String> {
     std::fs::create_dir_all(options.saves.as_ref().unwrap()).unwrap();
     std::fs::write(slot(options, "one"), bytes).unwrap();
-    save::load(&mut played.session.host, &mut played.session.vm, "one").map_err(|fail| fail.message().into())
+    save::load(&mut played.session.host, &mut played.session.vm, "one")
+        .map_err(|fail| fail.message().into())
 }
 
 fn paths(played: &Played<'_>) -> Vec<String> {
     let game = &played.session.host;
-    let nodes = std::iter::successors(game.world.node_after(Default::default()), |&at| game.world.node_after(at));
+    let nodes = std::iter::successors(game.world.node_after(Default::default()), |&at| {
+        game.world.node_after(at)
+    });
     nodes.map(|node| game.path(node)).collect()
 }
 
@@ -129,7 +142,9 @@ fn the_same_game_writes_the_same_bytes_and_loading_them_changes_none() {
     let mut played = Played::start(&mut memory, &bundle, &options);
     played.run(2);
     let (written, before) = (std::fs::read(slot(&options, "one")).unwrap(), paths(&played));
-    if let Some(path) = std::env::var_os("WRITE_SAMPLE") { std::fs::write(path, &written).unwrap(); }
+    if let Some(path) = std::env::var_os("WRITE_SAMPLE") {
+        std::fs::write(path, &written).unwrap();
+    }
     assert_eq!(written, SAMPLE);
     load(&mut played, &options, SAMPLE).unwrap();
     assert_eq!(paths(&played), before);
@@ -144,11 +159,28 @@ fn the_sample_loads_after_the_code_and_the_scene_have_changed() {
     load(&mut played, &options, SAMPLE).unwrap();
     assert_eq!(
         played.run(0),
-        ["ready with 7", "4 11 12 3 unsaved", "true", "9 2 def", "caves 5 3", "true true", "4 0", "Bat 3", "Bat_3 5", "Bat 3"]
+        [
+            "ready with 7",
+            "4 11 12 3 unsaved",
+            "true",
+            "9 2 def",
+            "caves 5 3",
+            "true true",
+            "4 0",
+            "Bat 3",
+            "Bat_3 5",
+            "Bat 3"
+        ]
     );
     let bat = |root: &str| ["", "/Left", "/Right"].map(|part| format!("{root}{part}"));
-    let (scene, third) = (["/Added", "/Hero", "/Rock"].map(String::from), ["/Bat_3", "/Bat_3/Right"].map(String::from));
-    assert_eq!(paths(&played), [&scene[..], &bat("/Bat"), &third, &bat("/Bat_3/Right/Bat")].concat());
+    let (scene, third) = (
+        ["/Added", "/Hero", "/Rock"].map(String::from),
+        ["/Bat_3", "/Bat_3/Right"].map(String::from),
+    );
+    assert_eq!(
+        paths(&played),
+        [&scene[..], &bat("/Bat"), &third, &bat("/Bat_3/Right/Bat")].concat()
+    );
 }
 
 #[test]
@@ -197,8 +229,13 @@ fn a_save_that_cannot_be_made_is_reported_and_the_old_one_stays() {
     std::fs::create_dir(options.saves.as_ref().unwrap()).unwrap();
     std::fs::write(slot(&options, "one"), "old").unwrap();
     let mut memory = Memory::default();
-    let lines = Played::start(&mut memory, &bundle, &RunOptions { save_bytes: 200, ..options.clone() }).run(2);
-    assert_eq!(lines.last().unwrap(), "cannot save: out of memory: raise the capacity `save_bytes`");
+    let lines =
+        Played::start(&mut memory, &bundle, &RunOptions { save_bytes: 200, ..options.clone() })
+            .run(2);
+    assert_eq!(
+        lines.last().unwrap(),
+        "cannot save: out of memory: raise the capacity `save_bytes`"
+    );
     assert_eq!(std::fs::read(slot(&options, "one")).unwrap(), b"old");
 }
 

@@ -60,7 +60,9 @@ fn a_game_plays_on_from_any_frame_with_any_heap() {
     let mut other = Played::start(there, &bundle, &options);
     for _ in 0..40 {
         other.import(&straight.export()).unwrap();
-        assert_eq!(other.run(3), straight.run(3));
+        let lines = straight.run(3);
+        assert!(!lines.is_empty() && lines.iter().all(|line| line.starts_with("Spark")), "{lines:?}");
+        assert_eq!(other.run(3), lines);
         assert_eq!(other.session.state_hash(), straight.session.state_hash());
         other.run(2);
     }
@@ -90,7 +92,9 @@ fn a_tween_follows_its_field_across_a_reload() {
     let project = busy_project();
     let (bundle, [here, there]) = (build(project.root()), &mut <[Memory; 2]>::default());
     let mut runs = [here, there].map(|memory| Played::start(memory, &bundle, &small()));
-    let renamed = BUSY.replace("var glow Vec3", "var pad Color\n@former(\"glow\") var shine Vec3").replace("glow.Z", "shine.Z");
+    let renamed = BUSY
+        .replace("var glow Vec3", "var pad Color\n@former(\"glow\") var shine Vec3")
+        .replace("glow.Z", "shine.Z");
     project.write("scripts/main/main.aes", &renamed);
     assert_eq!(runs[0].run(5), runs[1].run(5));
     runs[0].session.reload(Generation::shared(build(project.root()).into()).unwrap()).unwrap();
@@ -129,7 +133,9 @@ fn each_kind_of_the_worlds_state_changes_the_hash() {
         String::from_iter(cases)
     ));
     let parts = "component \"gameplay.Health\" version=1 {}\ncomponent \"engine.SpriteRenderer\" version=1 {}\n";
-    project.write_scene(&(node(1, "Main", &format!("{parts}{}", script("Main", ""))) + &node(2, "Other", "")));
+    project.write_scene(
+        &(node(1, "Main", &format!("{parts}{}", script("Main", ""))) + &node(2, "Other", "")),
+    );
     let (bundle, mut memory) = (build(project.root()), Memory::default());
     let mut played = Played::start(&mut memory, &bundle, &small());
     played.run(1);
@@ -137,7 +143,8 @@ fn each_kind_of_the_worlds_state_changes_the_hash() {
     for (number, change) in (0i64..).zip(changes) {
         played.import(&start).unwrap();
         let aego::Session { vm, host, .. } = &mut played.session;
-        let (instance, method) = (vm.instance_after(None), vm.method(vm.script("Main").unwrap(), "Change"));
+        let (instance, method) =
+            (vm.instance_after(None), vm.method(vm.script("Main").unwrap(), "Change"));
         vm.call::<_, ()>(host, instance, method.unwrap(), (number,)).unwrap();
         assert!(hashes.insert(played.session.state_hash()), "{change}");
     }
@@ -184,11 +191,14 @@ fn the_check_names_the_first_checkpoint_and_the_first_place_that_differ() {
                 func Update(dt float) {{ if time.Frame() == 25 {{ {leak} }} }}
             }}"#
         ));
-        let mut compiler = Compiler::open(project.root(), manifest::of::<Standard<Leaky>>().unwrap()).unwrap();
+        let mut compiler =
+            Compiler::open(project.root(), manifest::of::<Standard<Leaky>>().unwrap()).unwrap();
         let bundle = compiler.build(Default::default()).unwrap().into_bundle().unwrap();
         let console = Console::new(Recording::default()).0;
-        let verdict = determinism::check::<Standard<Leaky>>(&bundle, &RunOptions::default(), 10, &console);
-        let expected = format!("determinism: the runs diverge by frame 30 of 600\n  first in {place}");
+        let verdict =
+            determinism::check::<Standard<Leaky>>(&bundle, &RunOptions::default(), 10, &console);
+        let expected =
+            format!("determinism: the runs diverge by frame 30 of 600\n  first in {place}");
         assert_eq!(verdict.unwrap().to_string(), expected);
     }
 }

@@ -113,7 +113,7 @@ impl Symbols<'_> {
                 .get(symbol as usize)
                 .filter(|found| symbols.is_used(symbol) && found.start == start)?;
             let short = found.len as usize <= crate::world::LONGEST_NAME;
-            short.then_some((start + found.len, empties + u32::from(found.len == 0)))
+            short.then(|| (start + found.len, empties + u32::from(found.len == 0)))
         };
         symbols.is_indexed_by(&self.index)
             && self
