@@ -57,9 +57,10 @@ fn with_guards(bundle: &[u8], copies: u32, work: impl FnOnce(&mut Session<'_, St
 /// The whole swap: migration, cancelling, rebinding and every `Reloaded`.
 fn reload(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("reload 10,000 instances");
-    for (name, edit, more) in
-        [("a method changed", "func unused() {}", ""), ("every layout changed", "var fresh int", "Pause float;")]
-    {
+    for (name, edit, more) in [
+        ("a method changed", "func unused() {}", ""),
+        ("every layout changed", "var fresh int", "Pause float;"),
+    ] {
         let code = [guard("", ""), guard(edit, more)];
         with_guards(&code[0], 10_000, |session| {
             let mut turns = code.iter().cycle().skip(1);
@@ -82,10 +83,14 @@ fn snapshots(criterion: &mut Criterion) {
         let (mut snapshot, mut undo) = (Snapshot::new(&mut buffer), Snapshot::new(&mut spare));
         vm.snapshot(host, &mut snapshot).unwrap();
         let exported = snapshot.export().to_vec();
-        group.bench_function("copy the bytes", |b| b.iter(|| black_box(&mut source).copy_from_slice(&exported)));
+        group.bench_function("copy the bytes", |b| {
+            b.iter(|| black_box(&mut source).copy_from_slice(&exported))
+        });
         group.bench_function("snapshot", |b| b.iter(|| vm.snapshot(host, &mut snapshot).unwrap()));
         group.bench_function("restore", |b| b.iter(|| vm.restore(host, &snapshot).unwrap()));
-        group.bench_function("import", |b| b.iter(|| vm.import(host, &exported, &mut undo).unwrap()));
+        group.bench_function("import", |b| {
+            b.iter(|| vm.import(host, &exported, &mut undo).unwrap())
+        });
         group.bench_function("hash", |b| b.iter(|| vm.state_hash(host)));
     });
 }
@@ -100,7 +105,10 @@ fn package(index: usize, version: u64) -> String {
     before.iter().for_each(|before| _ = writeln!(text, "import \"game/{before}\""));
     let inherited = before.map_or(String::new(), |before| format!(" + {before}.Version()"));
     _ = writeln!(text, "func Version() int {{\n    return {version}{inherited}\n}}");
-    _ = writeln!(text, "script Probe {{\n    func Update(dt float) {{\n        log.Info(string(Version()))\n    }}\n}}");
+    _ = writeln!(
+        text,
+        "script Probe {{\n    func Update(dt float) {{\n        log.Info(string(Version()))\n    }}\n}}"
+    );
     for n in 0.. {
         if text.lines().count() >= LINES_EACH {
             break;
@@ -123,16 +131,25 @@ fn save_to_running(criterion: &mut Criterion) {
     let folder = tempfile::Builder::new().prefix("aego").tempdir().unwrap();
     let write = |name: &str, text: &str| {
         let path = folder.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(path, text)).unwrap();
+        std::fs::create_dir_all(path.parent().unwrap())
+            .and_then(|()| std::fs::write(path, text))
+            .unwrap();
     };
-    let write_package = |index, version| write(&format!("scripts/p{index}/p{index}.aes"), &package(index, version));
+    let write_package =
+        |index, version| write(&format!("scripts/p{index}/p{index}.aes"), &package(index, version));
     (0..PACKAGES).for_each(|index| write_package(index, 0));
     write("project.aego", "project version=1 { module=\"game\" }");
 
     let (manifest, build) = (manifest::of::<Standard>().unwrap(), Default::default());
-    let bundle = Compiler::open(folder.path(), manifest.clone()).unwrap().build(build).unwrap().into_bundle().unwrap();
+    let bundle = Compiler::open(folder.path(), manifest.clone())
+        .unwrap()
+        .build(build)
+        .unwrap()
+        .into_bundle()
+        .unwrap();
     let (mut memory, (console, output)) = (Memory::default(), Console::new(Recording::default()));
-    let mut session = Session::<Standard>::start(&mut memory, &bundle, &RunOptions::default(), &console).unwrap();
+    let mut session =
+        Session::<Standard>::start(&mut memory, &bundle, &RunOptions::default(), &console).unwrap();
     let probe = session.vm.script(&format!("game.p{}.Probe", PACKAGES - 1)).unwrap();
     session.vm.attach(aego::vm::NodeRef(1), probe).unwrap();
     let watcher = Watcher::start(folder.path(), manifest, build, &bundle).unwrap();
@@ -143,7 +160,8 @@ fn save_to_running(criterion: &mut Criterion) {
     for (name, index) in [("nothing imports it", PACKAGES - 1), ("everything depends on it", 0)] {
         let mut save = || {
             versions[index] += 1;
-            let (wanted, text) = (format!("{}\n", versions.iter().sum::<u64>()), package(index, versions[index]));
+            let (wanted, text) =
+                (format!("{}\n", versions.iter().sum::<u64>()), package(index, versions[index]));
             let begun = Instant::now();
             write(&format!("scripts/p{index}/p{index}.aes"), &text);
             while output.take().stdout != wanted {

@@ -55,3 +55,7 @@ pub use watch::{Update, Watcher};
 #[cfg(all(doctest, feature = "compiler"))]
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/live-state.md")]
+struct LiveStateGuide;

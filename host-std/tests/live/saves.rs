@@ -142,9 +142,6 @@ fn the_same_game_writes_the_same_bytes_and_loading_them_changes_none() {
     let mut played = Played::start(&mut memory, &bundle, &options);
     played.run(2);
     let (written, before) = (std::fs::read(slot(&options, "one")).unwrap(), paths(&played));
-    if let Some(path) = std::env::var_os("WRITE_SAMPLE") {
-        std::fs::write(path, &written).unwrap();
-    }
     assert_eq!(written, SAMPLE);
     load(&mut played, &options, SAMPLE).unwrap();
     assert_eq!(paths(&played), before);

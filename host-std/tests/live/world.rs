@@ -61,11 +61,27 @@ fn a_game_plays_on_from_any_frame_with_any_heap() {
     for _ in 0..40 {
         other.import(&straight.export()).unwrap();
         let lines = straight.run(3);
-        assert!(!lines.is_empty() && lines.iter().all(|line| line.starts_with("Spark")), "{lines:?}");
+        assert!(
+            !lines.is_empty() && lines.iter().all(|line| line.starts_with("Spark")),
+            "{lines:?}"
+        );
         assert_eq!(other.run(3), lines);
         assert_eq!(other.session.state_hash(), straight.session.state_hash());
         other.run(2);
     }
+}
+
+#[test]
+fn the_example_game_hashes_alike_at_any_heap_size() {
+    let bundle = build(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/siege"));
+    let runs =
+        ["--heap 64M", "--heap 4K", "--heap 64K --collect-always", "--seed 2"].map(|flags| {
+            let (mut memory, options) =
+                (Memory::default(), RunOptions::from_flags(flags.split(' ')).unwrap());
+            let mut played = Played::start(&mut memory, &bundle, &options);
+            (played.run(600), played.session.state_hash())
+        });
+    assert!(runs[0] == runs[1] && runs[0] == runs[2] && runs[0].1 != runs[3].1, "{runs:?}");
 }
 
 #[test]
