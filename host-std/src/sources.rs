@@ -27,19 +27,33 @@ impl Sources {
 
     /// A script file, or the project that a folder is in.
     pub fn find(path: &Path) -> Result<Self> {
-        let absolute = std::fs::metadata(path).and_then(|_| std::path::absolute(path));
-        let absolute = absolute.map_err(|cause| Error::at(path, cause))?;
+        let real = path.canonicalize().map_err(|cause| Error::at(path, cause))?;
         if !Self::are_at(path) {
             return Err(Error::at(path, "expected a .aes file or a project's folder"));
         }
         if Self::is_script(path) && !path.is_dir() {
             return Ok(Self::File(path.to_owned()));
         }
-        let real = absolute.canonicalize().unwrap_or(absolute);
-        let root = real.ancestors().find(|folder| folder.join(PROJECT_FILE).is_file());
-        root.map(|root| Self::Project(root.to_owned())).ok_or_else(|| {
+        Self::project_around(&real).ok_or_else(|| {
             Error::at(path, "no project.aego here or in a folder above; `aego new` makes one")
         })
+    }
+
+    fn project_around(path: &Path) -> Option<Self> {
+        let root = path.ancestors().find(|folder| folder.join(PROJECT_FILE).is_file())?;
+        Some(Self::Project(root.to_owned()))
+    }
+
+    /// If `file` is one of a project's scripts: the project's folder, and the file's name there.
+    pub fn home_of(file: &Path) -> Option<(PathBuf, String)> {
+        Self::home_of_absolute(&file.canonicalize().ok().filter(|file| Self::is_script(file))?)
+    }
+
+    /// The same for a file that need not exist.
+    pub(crate) fn home_of_absolute(file: &Path) -> Option<(PathBuf, String)> {
+        let project = Self::project_around(file)?;
+        let name = Some(project.relative(file)).filter(|name| name.starts_with("scripts/"))?;
+        Some((project.root().to_owned(), name))
     }
 
     /// The project's folder, or the one that the file is in.

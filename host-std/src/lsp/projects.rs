@@ -11,7 +11,7 @@ use gen_lsp_types as lsp;
 use lsp::TextDocumentContentChangeEvent as Change;
 
 use super::convert;
-use crate::{PROJECT_FILE, Result, Sources, files};
+use crate::{Result, Sources, files};
 
 pub type Loader<'a> = dyn Fn() -> Result<Manifest> + 'a;
 
@@ -49,11 +49,8 @@ fn set_text(workspace: &mut Workspace, path: &str, text: &str) {
 }
 
 fn locate(uri: &lsp::Uri) -> (Key, String) {
-    let in_project = convert::path(uri).and_then(|path| {
-        let root = path.ancestors().find(|folder| folder.join(PROJECT_FILE).is_file())?;
-        let below = path.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
-        below.starts_with("scripts/").then(|| (Key::Root(root.to_owned()), below))
-    });
+    let home = convert::path(uri).and_then(|path| Sources::home_of_absolute(&path));
+    let in_project = home.map(|(root, name)| (Key::Root(root), name));
     in_project.unwrap_or_else(|| {
         (Key::Lone(uri.0.clone()), uri.0.rsplit('/').next().unwrap_or_default().to_owned())
     })

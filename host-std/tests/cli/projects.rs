@@ -54,6 +54,14 @@ fn a_broken_test_fails_check_but_not_the_game() {
 }
 
 #[test]
+fn one_file_of_a_project_is_checked_and_tested_with_the_rest() {
+    let desk = project();
+    desk.write("game/scripts/main/more_test.aes", "package main\nfunc TestMore() { for {} }\n");
+    assert_eq!(desk.ok("check game/scripts/main/main_test.aes"), "check: ok\n");
+    assert!(desk.ok("test game/scripts/main/main_test.aes").starts_with("ok\t1 tests"));
+}
+
+#[test]
 fn a_malformed_document_gives_its_place() {
     let desk = project();
     desk.write("game/scenes/main.aescene", "scene {\n  node name= {\n");

@@ -5,7 +5,7 @@ use aego_compiler::{Code, Diagnostic, Explanation, explain};
 use serde_json::json;
 
 use super::ManifestFlag;
-use crate::{Compiled, Compiler, Engine, Error, Problem, Result, console};
+use crate::{Compiled, Compiler, Engine, Error, Problem, Result, Sources, console};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +31,8 @@ impl Args {
         if let Some(Some(explanation)) = self.explain {
             return console::print(explanation);
         }
-        let compiled = Compiler::open(&self.path, self.manifest.load::<E>()?)?.check()?;
+        let path = Sources::home_of(&self.path).map_or(self.path, |(root, _)| root);
+        let compiled = Compiler::open(path, self.manifest.load::<E>()?)?.check()?;
         let diagnostics = &compiled.checked.diagnostics;
         let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
         let documents = compiled.problems.iter().filter(|problem| problem.is_error).count();

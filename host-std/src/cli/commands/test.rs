@@ -63,7 +63,8 @@ impl Args {
             return self.check_determinism::<E>();
         }
         let build = BuildOptions { tests: true, ..self.opt.options() };
-        let (bundle, _) = compile(&self.path, manifest::of::<E>()?, build)?;
+        let (root, file) = Sources::home_of(&self.path).unzip();
+        let (bundle, _) = compile(&root.unwrap_or(self.path), manifest::of::<E>()?, build)?;
         let (console, verdicts) = Console::new(Verdicts::default());
         let mut memory = Memory::default();
         let Session { vm, host, .. } =
@@ -71,6 +72,9 @@ impl Args {
         let wanted = self.run.unwrap_or_default();
         let tests: Vec<_> = (vm.functions())
             .filter(|(_, record)| record.flags & FunctionFlags::TEST.bits() != 0)
+            .filter(|(_, record)| {
+                file.as_ref().is_none_or(|file| vm.bundle().name(record.file) == file)
+            })
             .map(|(test, record)| {
                 (test, [record.package, record.name].map(|n| vm.bundle().name(n)))
             })
