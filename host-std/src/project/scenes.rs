@@ -1,5 +1,7 @@
 //! Checks the trees of scenes and prefabs against the scripts and components, and writes them.
 
+use std::collections::HashMap;
+
 use aego_vm::bundle::NONE;
 use aego_vm::world::format::{self, Asset, Property, Span, Wide};
 use aego_vm::world::tags::is_tag;
@@ -7,6 +9,7 @@ use aego_vm::world::tags::is_tag;
 use super::flatten::{Entry, Flattener, Node, Part, Sort, Tree};
 use super::types::{FieldType, Owner};
 use super::{Loader, nesting};
+use crate::aetext::Position;
 
 /// Components that become something else in a bundle.
 const TAGS: &str = "engine.Tags";
@@ -138,7 +141,18 @@ impl<'a> Loader<'a> {
         (tree, places): (&Tree<'_>, &[u32]),
     ) {
         let first = self.out.count::<Property>();
-        for entry in &part.entries {
+        // A value that an override replaces is not checked: the node that it names may be removed.
+        let own = |entry: &&Entry<'_>| entry.file.key == part.origin.0.key;
+        let overrides: HashMap<&str, Position> = part
+            .entries
+            .iter()
+            .filter(|entry| !own(entry))
+            .map(|entry| (entry.name, entry.pair.at))
+            .collect();
+        let stands = |entry: &&Entry<'_>| {
+            overrides.get(entry.name).is_none_or(|&at| !own(entry) && at == entry.pair.at)
+        };
+        for entry in part.entries.iter().filter(stands) {
             let find =
                 |field: &FieldType| match entry.target.filter(|&target| places[target] != NONE) {
                     None => Err("names a node that is not there".to_owned()),
