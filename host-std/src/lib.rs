@@ -20,6 +20,7 @@ mod lsp;
 #[cfg(feature = "compiler")]
 pub mod manifest;
 mod options;
+mod profile;
 #[cfg(feature = "compiler")]
 pub mod project;
 mod replay;

@@ -39,6 +39,12 @@ pub struct RunOptions {
     /// At the end, print what the run used, as the capacities to give it
     #[arg(long)]
     pub stats: bool,
+    /// At the end, print time, calls and allocation by script, function and line
+    #[arg(long)]
+    pub profile: bool,
+    /// Write the profile's stacks to this file, which speedscope opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
     /// Every run is headless.
     #[arg(long, hide = true)]
     pub headless: bool,

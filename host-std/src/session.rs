@@ -8,7 +8,7 @@ use aego_vm::world::{FRAME_SECONDS, is_sandbox};
 use aego_vm::{Capacities, Generation, Host, ReloadReport, ReloadWarning, Vm};
 
 use crate::console::Level;
-use crate::{Console, Engine, Error, Result, RunOptions, Setup};
+use crate::{Console, Engine, Error, Result, RunOptions, Setup, profile};
 
 /// How many frames a lone file runs by default.
 pub const SANDBOX_FRAMES: u64 = 120;
@@ -91,7 +91,7 @@ impl<'m, E: Engine> Session<'m, E> {
 
     /// Swaps in new code between frames, and lets go of the old.
     pub fn reload(&mut self, mut next: Generation<'m>) -> Result<ReloadReport> {
-        Ok(self.vm.reload(&mut self.host, &mut next, &E::bindings)?)
+        Ok(profile::reload(|| self.vm.reload(&mut self.host, &mut next, &E::bindings))?)
     }
 
     pub fn state_hash(&mut self) -> u64 {
@@ -118,7 +118,7 @@ impl<'m, E: Engine> Session<'m, E> {
             self.console.flush()?;
             // After a slow frame, the next ones keep their pace and do not hurry.
             due = now.max(due + pace);
-            std::thread::sleep(due.saturating_duration_since(Instant::now()));
+            profile::idle(|| std::thread::sleep(due.saturating_duration_since(Instant::now())));
         }
         Ok(())
     }
@@ -143,11 +143,21 @@ pub(crate) fn run_with<E: Engine>(
 ) -> Result {
     let mut memory = Memory::default();
     let mut session = Session::<E>::start(&mut memory, bundle, options, console)?;
+    let profile =
+        (options.profile || options.trace.is_some()).then(|| profile::start(&mut session.vm));
     match session.frames_to_run(options) {
         Some(frames) => session.run_frames(frames),
         None => in_real_time(&mut session)?,
     }
     console.flush()?;
+    if let Some(profile) = profile.map(profile::Running::finish) {
+        if let Some(path) = &options.trace {
+            crate::files::write(path, profile.stacks().as_bytes())?;
+        }
+        if options.profile {
+            crate::console::complain(profile);
+        }
+    }
     if options.stats {
         crate::console::complain(session.stats());
     }

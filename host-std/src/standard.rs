@@ -76,9 +76,6 @@ pub trait Native: Default + 'static {
     ) {
     }
 
-    /// See [`Host::observe`].
-    fn observe(&mut self, step: &aego_vm::Observed<'_>) {}
-
     /// Shows the state that snapshots and the state hash should cover; see [`LiveState::visit`].
     fn visit(&mut self, state: &mut StateVisitor<'_>) {}
 
@@ -131,10 +128,6 @@ impl<N: Native> Host for Game<'_, N> {
 
     fn signal(&mut self, vm: &mut Runtime<Self>, handler: u32, args: SignalArgs) {
         N::signal(self, vm, handler, args);
-    }
-
-    fn observe(&mut self, step: &aego_vm::Observed<'_>) {
-        self.native.observe(step);
     }
 
     fn reload_warning(&mut self, warning: aego_vm::ReloadWarning<'_>) {

@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod commands;
+mod profile;
 mod projects;
 mod running;
 

@@ -22,10 +22,6 @@ pub trait Host: Sized {
     /// A reload has swapped the code, and `Reloaded` is about to run. Look scripts, fields and methods
     /// up again here; [`ScriptId::successor`](crate::ScriptId::successor) follows renames.
     fn code_changed(&mut self, _vm: &mut Runtime<Self>, _previous: Bundle<'_>) {}
-
-    /// An instruction is about to run, under [`Dispatcher::Observed`].
-    #[cfg(feature = "observe")]
-    fn observe(&mut self, _step: &Observed<'_>) {}
 }
 
 impl Hooks {
@@ -47,15 +43,6 @@ impl Hooks {
                 });
                 result.map_err(|fail| machine.fail = fail).is_ok()
             },
-            #[cfg(feature = "observe")]
-            observe: |machine| {
-                let offset = machine.offset_of(machine.regs.pc);
-                let code = machine.bundle.section(crate::bundle::Section::Code).as_ptr_range();
-                if code.contains(&machine.regs.pc) {
-                    unsafe { &mut *machine.host.cast::<H>() }
-                        .observe(&Observed { machine, offset });
-                }
-            },
         }
     }
 }
@@ -70,6 +57,13 @@ pub struct Observed<'a> {
 
 #[cfg(feature = "observe")]
 impl<'a> Observed<'a> {
+    /// `None` at one of the VM's own instructions.
+    pub(crate) fn of(machine: &'a crate::machine::Machine) -> Option<Self> {
+        let code = machine.bundle.section(crate::bundle::Section::Code).as_ptr_range();
+        code.contains(&machine.regs.pc)
+            .then(|| Self { machine, offset: machine.offset_of(machine.regs.pc) })
+    }
+
     pub fn bundle(&self) -> Bundle<'a> {
         self.machine.bundle
     }
@@ -79,23 +73,28 @@ impl<'a> Observed<'a> {
         self.machine.frames().skip(1).map(|(end, _)| end - 1)
     }
 
-    /// Bytes that the heap holds, garbage included, and how many times it has been collected.
-    pub fn heap(&self) -> (u32, u64) {
-        (self.machine.heap.top, self.machine.heap.collections)
+    /// Bytes that the heap has given out so far, and how many times it has been collected.
+    pub fn heap(&self) -> (u64, u64) {
+        let heap = &self.machine.heap;
+        (heap.reclaimed + u64::from(heap.top), heap.collections)
     }
 }
 
 /// How instructions are run. Results are the same with each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(
+    unpredictable_function_pointer_comparisons,
+    reason = "nothing rests on observers being equal"
+)]
 pub enum Dispatcher {
     /// Native code, if the bundle has any; else tail calls in an optimised x86-64 or AArch64 build; else
     /// the loop.
     #[default]
     Fastest,
     Loop,
-    /// The loop, calling [`Host::observe`] before each instruction.
+    /// The loop, calling this before each instruction. For profilers and debuggers.
     #[cfg(feature = "observe")]
-    Observed,
+    Observed(fn(&Observed<'_>)),
 }
 
 impl Dispatcher {

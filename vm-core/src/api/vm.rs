@@ -71,12 +71,7 @@ impl Capacities {
 }
 
 impl Hooks {
-    const NONE: Self = Self {
-        fault: |_| {},
-        signal: |_, _, _| true,
-        #[cfg(feature = "observe")]
-        observe: |_| {},
-    };
+    const NONE: Self = Self { fault: |_| {}, signal: |_, _, _| true };
 }
 
 /// Fills `links` for the imports of `bundle`.

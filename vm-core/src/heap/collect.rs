@@ -83,6 +83,10 @@ impl Heap {
         self.arena.copy_within(run_from, run_to, if run_from == run_to { 0 } else { top - run_to });
         self.order.set_count(kept);
         self.peak = self.peak.max(self.top);
+        #[cfg(feature = "observe")]
+        {
+            self.reclaimed += u64::from(self.top - top);
+        }
         self.top = top;
         self.collections += 1;
     }

@@ -57,6 +57,9 @@ pub(crate) struct Heap {
     /// The first object to scan, or 0.
     pub gray: u32,
     pub collections: u64,
+    /// Bytes that collections have taken back.
+    #[cfg(feature = "observe")]
+    pub reclaimed: u64,
     /// The highest `top` at any collection.
     pub peak: u32,
 }
@@ -82,6 +85,8 @@ impl Heap {
             threshold: 0,
             gray: 0,
             collections: 0,
+            #[cfg(feature = "observe")]
+            reclaimed: 0,
             peak: 0,
         }
     }

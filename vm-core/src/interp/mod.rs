@@ -28,9 +28,9 @@ pub(crate) fn dispatch(machine: &mut Machine) {
         #[cfg(tail_calls)]
         crate::Dispatcher::Fastest => tail::run(machine),
         #[cfg(feature = "observe")]
-        crate::Dispatcher::Observed => run_loop(machine, |cpu| {
+        crate::Dispatcher::Observed(observe) => run_loop(machine, |cpu| {
             _ = cpu.outside(|machine| {
-                (machine.hooks.observe)(machine);
+                crate::Observed::of(machine).inspect(observe);
                 Ok(())
             })
         }),

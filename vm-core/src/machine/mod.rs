@@ -73,8 +73,6 @@ pub(crate) struct Hooks {
     pub fault: fn(&Fault<'_>),
     /// Runs a handler of the host's; false if it panicked.
     pub signal: fn(&mut Machine, u32, crate::SignalArgs) -> bool,
-    #[cfg(feature = "observe")]
-    pub observe: fn(&Machine),
 }
 
 /// What every instruction may need comes first, where short offsets reach it.

@@ -25,6 +25,7 @@ impl Heap {
             arena, objects, order, free, free_count, top, limit, threshold,
             // Empty between calls, and statistics.
             gray: _, collections: _, peak,
+            #[cfg(feature = "observe")] reclaimed: _,
         } = self;
         *peak = (*peak).max(*top);
         *top = state.copy_count(*top, *limit);

@@ -1,15 +1,16 @@
 //! Runs a program, counting how often each of its instructions runs and falls through.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use aego::compiler::{BuildOptions, Manifest};
 use aego::console::Recording;
 use aego::vm::bundle::{Bundle, Function, Section};
 use aego::vm::isa::Instr;
-use aego::vm::{Dispatcher, Observed, Registry, Settings};
-use aego::{
-    Compiler, Console, Engine, Game, Memory, Native, Result, RunOptions, Session, Standard,
-};
+use aego::vm::{Dispatcher, Observed, Settings};
+use aego::{Compiler, Console, Engine, Memory, Result, RunOptions, Session, Standard};
+
+const PROJECT_FRAMES: u64 = 600;
 
 /// One instruction of a program.
 pub struct Site {
@@ -26,14 +27,14 @@ struct Counter {
     last: u32,
 }
 
-impl Native for Counter {
-    fn bindings(_: &mut Registry<'_, Game<'_, Self>>) {}
+thread_local!(static COUNTER: RefCell<Counter> = RefCell::default());
 
-    fn observe(&mut self, step: &Observed<'_>) {
-        let (runs, from_previous, previous) = &mut self.cells[step.offset as usize];
+fn count(step: &Observed<'_>) {
+    COUNTER.with_borrow_mut(|Counter { cells, last }| {
+        let (runs, from_previous, previous) = &mut cells[step.offset as usize];
         *runs += 1;
-        *from_previous += u64::from(std::mem::replace(&mut self.last, step.offset) == *previous);
-    }
+        *from_previous += u64::from(std::mem::replace(last, step.offset) == *previous);
+    });
 }
 
 /// Every instruction of the program at `path`, in order.
@@ -46,16 +47,18 @@ pub fn trace(path: &Path, options: &RunOptions) -> Result<Vec<Site>> {
         Vec::from_iter(functions.flat_map(|(_, each)| bundle.instructions(each.code, each.end)));
 
     let (mut memory, (console, _)) = (Memory::default(), Console::new(Recording::default()));
-    let mut session = Session::<Standard<Counter>>::start(&mut memory, &bytes, options, &console)?;
-    session.vm.configure(Settings { dispatcher: Dispatcher::Observed, ..options.settings() });
-    let cells = &mut session.host.native.cells;
-    cells.resize(bundle.section(Section::Code).len() + 1, (0, 0, u32::MAX));
+    let mut session = Session::<Standard>::start(&mut memory, &bytes, options, &console)?;
+    session
+        .vm
+        .configure(Settings { dispatcher: Dispatcher::Observed(count), ..options.settings() });
+    let mut cells = vec![(0, 0, u32::MAX); bundle.section(Section::Code).len() + 1];
     for (offset, instr) in &code {
         cells[*offset as usize + instr.op.size()].2 = *offset;
     }
-    session.run_frames(options.frames.unwrap_or(aego::SANDBOX_FRAMES));
+    COUNTER.set(Counter { cells, last: 0 });
+    session.run_frames(session.frames_to_run(options).unwrap_or(PROJECT_FRAMES));
 
-    let cells = &session.host.native.cells;
+    let cells = COUNTER.take().cells;
     let site = |(offset, instr): (u32, Instr)| {
         let offset = offset as usize;
         Site { instr, runs: cells[offset].0, falls: cells[offset + instr.op.size()].1 }

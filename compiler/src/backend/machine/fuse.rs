@@ -25,8 +25,10 @@ struct Choice {
     cycles: i32,
 }
 
-/// The sequences by their first instruction and their second, if they have one.
-static BY_START: LazyLock<HashMap<(Op, Option<Op>), Vec<Choice>>> = LazyLock::new(|| {
+/// A sequence's first instruction, and its second if it has one.
+type Start = (Op, Option<Op>);
+
+static BY_START: LazyLock<HashMap<Start, Vec<Choice>>> = LazyLock::new(|| {
     let mut by_start = HashMap::<_, Vec<_>>::new();
     for (variant, fused) in Op::ALL.iter().copied().flat_map(Fused::beginning_with) {
         let start = (fused.steps[0].op, fused.steps.get(1).map(|second| second.op));
