@@ -25,6 +25,14 @@ fn a_counted_loop_has_one_instruction_of_overhead() {
 }
 
 #[test]
+fn nothing_comes_between_a_loops_test_and_its_back_edge() {
+    expect(
+        "func f(x float, n int) int { for i := 0; i < n; i++ { if x > 4 { return i }; x = x * x }; return n }",
+        "ConstInt JumpLtI JumpFGtI FMul StepLt Return8 Return8 Return8",
+    );
+}
+
+#[test]
 fn the_counter_keeps_its_register_when_the_body_looks_ahead() {
     expect(
         "func f(xs []int, n int) { for i := 0; i < n; i++ { xs[i] = xs[i + 1] } }",
@@ -45,7 +53,7 @@ fn constants_flow_through_inlined_calls_and_short_loops() {
 fn constant_divisors_need_no_division() {
     expect(
         "func f(n int) int { return n / 8 + n / 10 + n % 7 }",
-        "DivPow2 DivI Add RemI Add Return8",
+        "RemI DivPow2 DivI Add Add Return8",
     );
     expect("func f(x float) float { return x / 4 / 3 }", "FMulI FDivI Return4");
 }

@@ -37,10 +37,10 @@ impl Lowering<'_, '_> {
         let callee = self.surveys.callee(self.program, id);
         let role = self.program.function(outermost).role;
         let runs_once = matches!(role, Role::Ready | Role::Reloaded | Role::Test);
-        let limit = if self.callers.contains(&id) {
-            0
-        } else if id == self.frame.id {
-            if self.callers.is_empty() && !callee.loops { SMALL_RECURSIVE } else { 0 }
+        let limit = if id == self.frame.id || self.callers.contains(&id) {
+            // Each level may multiply the copies, so the limit halves with each.
+            let is_direct = id == self.frame.id && self.callers.iter().all(|&caller| caller == id);
+            if is_direct && !callee.loops { SMALL_RECURSIVE >> self.callers.len() } else { 0 }
         } else if self.loop_depth > 0 {
             // A call matters less to a callee that spends its time in loops of its own.
             if callee.loops { SMALL_IN_LOOP / 2 } else { SMALL_IN_LOOP }

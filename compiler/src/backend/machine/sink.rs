@@ -1,6 +1,6 @@
 //! Moves a computation or a load into the branch that needs it, or out of a loop that does not.
 
-use crate::backend::analysis::{Dominators, Loops, Versions, meet};
+use crate::backend::analysis::{Dominators, Loop, Loops, Versions, meet};
 use crate::backend::ir::{BANKS, BlockId, Code, Func, Value};
 
 /// Nothing moves over more blocks than this, which bounds the search.
@@ -21,14 +21,15 @@ pub fn sink(func: &mut Func, loops: &Loops) {
             }
         }
     }
-    let (homes, parents) = (func.homes(), Dominators::find(func).parents);
+    let (homes, dominators) = (func.homes(), Dominators::find(func));
+    let parents = &dominators.parents;
     // The nearest block that dominates all of each value's uses so far.
     let mut needed = vec![None; func.insts.len()];
     let need = |needed: &mut [Option<BlockId>], value: Value, block: BlockId| {
         let home = homes[value.index()] as usize;
         let block = if block - home > FARTHEST { home } else { block };
         let slot = &mut needed[value.index()];
-        *slot = Some(slot.map_or(block, |other| meet(&parents, other, block)));
+        *slot = Some(slot.map_or(block, |other| meet(parents, other, block)));
     };
     for block in &func.blocks {
         for &phi in &block.phis {
@@ -56,9 +57,13 @@ pub fn sink(func: &mut Func, loops: &Loops) {
                         (homes[arg.index()]..block as u32).contains(&homes[next.index()])
                     })
                 };
-                loops.innermost(block).is_none_or(|each| {
-                    each.header <= home && loops.around(home).any(|own| own.header == each.header)
-                }) && inst.effect.reads().is_none_or(unchanged)
+                // Within a loop, it gains only in a branch that some passes skip.
+                let is_rarer = |each: &Loop| {
+                    !dominators.dominates(block, each.latch)
+                        && loops.around(home).any(|own| own.header == each.header)
+                };
+                loops.innermost(block).is_none_or(is_rarer)
+                    && inst.effect.reads().is_none_or(unchanged)
                     && !inst.args.iter().any(is_stale)
             };
             let movable = matches!(inst.code, Code::Op(_) | Code::Part) && inst.effect.is_silent();
