@@ -170,9 +170,12 @@ fn tank(registry: &mut Registry<'_, Game>) {
         .read_only("Mood", |tank| tank.mood.unwrap_or(Mood::Asleep))
         .setter("Mood", |tank: &mut Tank, mood: Mood| tank.mood = Some(mood))
         .text("Label", |tank| &tank.label)
-        .setter("Label", |tank: &mut Tank, label: &str| match label {
-            "" => Err(Fail::new("a label cannot be empty")),
-            _ => Ok(label.clone_into(&mut tank.label)),
+        .setter("Label", |tank: &mut Tank, label: &str| {
+            if label.is_empty() {
+                return Err(Fail::new("a label cannot be empty"));
+            }
+            label.clone_into(&mut tank.label);
+            Ok(())
         })
         .list("Route", |tank| &tank.route)
         .method("Fill", |tank: &mut Tank, litres: f32| {
