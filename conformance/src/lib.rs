@@ -3,6 +3,7 @@
 mod case;
 mod judge;
 mod marks;
+pub mod mutants;
 mod run;
 
 pub use case::{Case, Source, cases, cases_in, files_under};
