@@ -130,6 +130,10 @@ impl<'a> Writer<'a> {
     }
 
     fn write_step(&mut self, step: &Step, after: &Live) {
+        for piece in step.gathered().into_iter().flat_map(Local::pieces) {
+            self.locals.insert(piece);
+            put!(self.out, "store(fp, {}, {piece});", piece.offset);
+        }
         match step.op() {
             _ if step.returned().is_some() => self.write_return(step),
             Op::Call | Op::CallRef => self.write_call(step, after),
@@ -321,9 +325,8 @@ impl<'a> Writer<'a> {
     ) {
         self.locals.insert(local);
         let shared = local.offset.max(bytes.start)..local.bytes().end.min(bytes.end);
-        let whole = [Form::Word, Form::Pair, Form::Quad]
-            .into_iter()
-            .find(|form| form.bytes() as usize == shared.len());
+        let whole = Local::pieces(shared.clone()).next().filter(|piece| piece.bytes() == shared);
+        let whole = whole.map(|piece| piece.form);
         let pieces: Vec<_> = match whole {
             Some(form) if form == local.form => {
                 return put!(self.out, "{local} = {};", read(local.offset, form));

@@ -5,13 +5,15 @@ use std::ops::Range;
 use aego_vm::bundle::{self, Bundle, Effect, FunctionFlags, Import, NONE};
 use aego_vm::isa::{Instr, Kind, Op, Prologue};
 
-use super::registers::{Form, Live};
+use super::registers::{Form, Live, Local};
 use super::structure::Structure;
 
 /// The Rust compiler's time grows faster than a function's size, so larger ones are interpreted.
 const MAX_INSTRUCTIONS: usize = 10_000;
 /// Likewise for blocks times words of the frame, which is the size of our own tables.
 const MAX_LIVENESS: usize = 1 << 22;
+/// Structs up to this size are moved in locals. Larger ones stay in the frame.
+const SMALL_STRUCT: u32 = 64;
 
 pub struct Program<'a> {
     pub bundle: Bundle<'a>,
@@ -100,6 +102,39 @@ impl Step {
         op.may_collect() || op.is_yield() || op.operands().iter().any(needs_address)
     }
 
+    /// For a copy of a small struct, the copies of 4, 8 and 16 bytes that do the same; else itself.
+    fn in_pieces(self) -> Vec<Self> {
+        let bytes = self.operand(Kind::Bytes);
+        let family = self.op().name().strip_suffix('N').filter(|_| self.op().is_total());
+        let piece = |Local { form, offset }| {
+            let name = format!("{}{}", family?, form.bytes());
+            let op = *Op::ALL.iter().find(|op| op.name() == name)?;
+            let operands = self.instr.kinds_and_values().filter_map(|(kind, value)| match kind {
+                Kind::Bytes => None,
+                Kind::InN | Kind::OutN | Kind::OffsetN => Some(value + i64::from(offset)),
+                _ => Some(value),
+            });
+            Some(Self { instr: Instr::new(op, &Vec::from_iter(operands)), ..self })
+        };
+        let is_small = (1..=SMALL_STRUCT).contains(&bytes);
+        let pieces =
+            is_small.then(|| Local::pieces(0..bytes).map(piece).collect::<Option<Vec<_>>>());
+        let mut pieces = pieces.flatten().unwrap_or_else(|| vec![self]);
+        // The source and the destination may overlap.
+        if self.operand(Kind::OutN) > self.operand(Kind::InN) {
+            pieces.reverse();
+        }
+        pieces
+    }
+
+    /// A small struct that it copies from the frame. That is stored just before, in the pieces that the copy
+    /// will read: a wide load that follows narrow stores has to wait for them.
+    pub fn gathered(&self) -> Option<Range<u32>> {
+        let (start, bytes) = (self.operand(Kind::InN), self.operand(Kind::Bytes));
+        let copies = matches!(self.op(), Op::AppendN | Op::ReturnN);
+        (copies && bytes <= SMALL_STRUCT).then_some(start..start + bytes)
+    }
+
     fn jump_target(&self) -> Option<u32> {
         let ahead = self.instr.operand(Kind::Ahead).map(|distance| self.end + distance as u32);
         ahead.or(self.instr.operand(Kind::Back).map(|distance| self.end - distance as u32))
@@ -111,7 +146,7 @@ impl Function {
         let prologue = bundle.prologue(record.code).unwrap_or_default();
         let steps: Vec<_> = bundle
             .instructions(record.code, record.end)
-            .map(|(at, instr)| Step { instr, end: at + instr.op.size() as u32 })
+            .flat_map(|(at, instr)| Step { instr, end: at + instr.op.size() as u32 }.in_pieces())
             .collect();
         let blocks = split(&steps);
         let result = steps

@@ -120,6 +120,9 @@ pub fn step_back(program: &Program<'_>, function: &Function, step: &Step, live: 
     for (kind, bytes, _) in registers(program, step).filter(|&(_, _, written)| !written || updates)
     {
         match Form::of(kind).filter(|_| !in_memory) {
+            None if step.gathered().is_some() && kind == Kind::InN => {
+                Local::pieces(bytes).for_each(|piece| live.need(piece))
+            }
             Some(form) => live.need(Local { form, offset: bytes.start }),
             None => live.need_in_memory(bytes.start, bytes.len() as u32),
         }

@@ -51,6 +51,18 @@ pub struct Local {
 }
 
 impl Local {
+    /// The fewest locals that make up those bytes.
+    pub fn pieces(bytes: Range<u32>) -> impl Iterator<Item = Self> {
+        let first = move |offset: u32| {
+            let fits = |form: &Form| offset + form.bytes() <= bytes.end;
+            [Form::Quad, Form::Pair, Form::Word]
+                .into_iter()
+                .find(fits)
+                .map(|form| Self { form, offset })
+        };
+        std::iter::successors(first(bytes.start), move |piece| first(piece.bytes().end))
+    }
+
     pub fn bytes(self) -> Range<u32> {
         self.offset..self.offset + self.form.bytes()
     }

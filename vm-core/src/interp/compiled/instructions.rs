@@ -11,7 +11,7 @@ use core::mem::MaybeUninit;
 
 use crate::interp::cpu::{self, Ahead, Back, Banks, Cost, Cpu, Flow, Offset, Reg, ViewSlot};
 use crate::interp::meaning;
-use crate::isa::MAX_OPERANDS;
+use crate::isa::{MAX_OPERANDS, Op};
 use crate::machine::{Machine, Regs, Wide};
 use crate::native::generated::{Pair, Place, Quad, View, Word, load, store};
 
@@ -93,6 +93,12 @@ trait Take: Sized {
     fn take(self, _: &mut Cpu) -> Self {
         self
     }
+
+    /// The same, in a way that suits a `Vec2`.
+    #[inline(always)]
+    fn take_lanes(self, _: &mut Cpu) -> Self {
+        self
+    }
 }
 
 macro_rules! take_registers {
@@ -106,7 +112,35 @@ macro_rules! take_registers {
         }
     )*};
 }
-take_registers!(Word, Pair, Quad);
+take_registers!(Word, Quad);
+
+impl Take for Pair {
+    #[inline(always)]
+    fn take(self, cpu: &mut Cpu) -> Self {
+        // SAFETY: `give` put it at the start of the scratch frame.
+        unsafe { load(cpu.fp, 0) }
+    }
+
+    /// Joins the lanes in a vector register. LLVM would otherwise shift them together as integers.
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    #[inline(always)]
+    fn take_lanes(self, cpu: &mut Cpu) -> Self {
+        use core::arch::x86_64::{_mm_castps_si128, _mm_cvtsi128_si64, _mm_setr_ps};
+        // SAFETY: as in `take`, and SSE2 is on.
+        unsafe {
+            _mm_cvtsi128_si64(_mm_castps_si128(_mm_setr_ps(
+                load(cpu.fp, 0),
+                load(cpu.fp, 4),
+                0.0,
+                0.0,
+            )))
+        }
+    }
+}
+
+const fn gives_lanes(op: Op) -> bool {
+    matches!(op, Op::MakeV2) || matches!(op.name().as_bytes(), [b'V', b'2', ..])
+}
 
 impl Take for View {
     #[inline(always)]
@@ -230,6 +264,7 @@ macro_rules! declare {
                     // SAFETY: see the module.
                     let mut cpu = unsafe { Cpu::new(Regs { pc: nowhere, fp: nowhere, this, budget }, machine) };
                     run!(cpu, true, $run $(::<$with>)? ($($operand: $kind),*) => flow, out);
+                    let out = if const { gives_lanes(Op::$name) } { out.take_lanes(&mut cpu) } else { out };
                     Done::new(&cpu, flow, out)
                 }
             )*
