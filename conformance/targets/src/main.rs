@@ -4,6 +4,7 @@ mod examples;
 mod footprint;
 #[path = "../../../host-embedded/firmware/src/job.rs"]
 mod job;
+mod native;
 mod suite;
 mod target;
 
@@ -46,6 +47,10 @@ fn main() -> ExitCode {
         Some(("test", args)) => suite::test(args).map(succeeded),
         Some(("footprint", scripts)) => footprint::measure(scripts).map(succeeded),
         Some(("examples", [])) => examples::check().map(succeeded),
+        Some(("translate", [folder, first, step])) => {
+            native::write(folder, first, step).map(succeeded)
+        }
+        Some(("native", [first, step])) => native::test(first, step).map(succeeded),
         _ => Err(Error::Usage("run this through conformance/cross".into())),
     };
     outcome.unwrap_or_else(|error| {

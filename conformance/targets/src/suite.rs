@@ -159,7 +159,10 @@ pub fn test(args: &[String]) -> Result {
         }
         targets => (cases(), targets, true),
     };
-    let mut cases = cases.map_err(Error::Failed)?;
+    run(cases.map_err(Error::Failed)?, targets, with_game)
+}
+
+pub fn run(mut cases: Vec<Case>, targets: &[String], with_game: bool) -> Result {
     cases.retain(Case::runs);
     if cases.is_empty() {
         return Err(Error::Usage("there are no cases".into()));

@@ -17,6 +17,9 @@ use aego_vm::{Code, Fail, Registry, Settings, Vm, num};
 aego_firmware::main!(run);
 aego_firmware::explain_panics!();
 
+#[cfg(feature = "native")]
+include!(concat!(env!("AEGO_GENERATED"), "/cases.rs"));
+
 /// The terminal, from a level up.
 struct Filtered(Level);
 
@@ -70,6 +73,10 @@ fn run() -> Result<u32, Fail> {
         min_garbage,
         ..Settings::default()
     });
+    #[cfg(feature = "native")]
+    if !CASES.iter().any(|native| vm.use_native(native)) {
+        return Err(Fail::new("this bundle was not translated"));
+    }
 
     world::start(host, vm, Start { scene, copies })?;
     for _ in 0..u64::from(job.frames) {
