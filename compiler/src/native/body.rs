@@ -215,6 +215,17 @@ impl<'a> Writer<'a> {
                         .map(|kind| step.operand(kind));
                 format!("s{signal}_{bytes}(({state}), {args}, {inlined})")
             }
+            Op::Concat => {
+                let [dst, parts, bytes, sorts] =
+                    [Kind::Out8, Kind::InN, Kind::Bytes, Kind::Word].map(|kind| step.operand(kind));
+                format!(
+                    "direct::concat::<{}, {sorts}>(({state}), {dst}, {parts})",
+                    bytes.div_ceil(8)
+                )
+            }
+            Op::Append4 | Op::Append8 | Op::AppendN => {
+                format!("inlined::{}({state}, {operands})", op.name())
+            }
             _ => format!("framed::{}({state}, {operands})", op.name()),
         };
         if op.is_total() {

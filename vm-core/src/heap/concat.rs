@@ -45,6 +45,12 @@ impl Machine {
     /// Joins the `count` values at `at` on the stack.
     #[inline(never)]
     pub(crate) fn concat(&mut self, at: u32, count: u32, sorts: u32) -> Step<u64> {
+        self.concat_inline(at, count, sorts)
+    }
+
+    /// Native code has a copy for each list of sorts.
+    #[inline(always)]
+    pub(crate) fn concat_inline(&mut self, at: u32, count: u32, sorts: u32) -> Step<u64> {
         let all = Parts { at, count: count.min(MAX_PARTS as u32), sorts };
         let (mut rest, heap) = (all, &self.heap);
         let first = rest.next().filter(|&(sort, _)| sort == Part::String);

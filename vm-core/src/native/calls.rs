@@ -28,7 +28,7 @@ impl Machine {
 
 /// Whether a function with that prologue has all that it needs. If not, the interpreter takes the call,
 /// and so finds the fault or the fallback that is due.
-#[inline]
+#[inline(always)]
 pub unsafe fn may_enter(
     m: *mut Machine,
     fp: *mut u8,
@@ -50,7 +50,7 @@ pub unsafe fn may_enter(
 }
 
 /// Records the call that ends at `end`.
-#[inline]
+#[inline(always)]
 pub unsafe fn push(m: *mut Machine, end: u32, fp: *mut u8, this: *mut u8, inlined: u32) {
     // SAFETY: a function is running, and it has its record, as its callee will.
     unsafe {
@@ -60,7 +60,7 @@ pub unsafe fn push(m: *mut Machine, end: u32, fp: *mut u8, this: *mut u8, inline
 }
 
 /// Gives the caller's fields, which may have moved.
-#[inline]
+#[inline(always)]
 pub unsafe fn pop(m: *mut Machine) -> *mut u8 {
     // SAFETY: see the module.
     let calls = unsafe { &mut (*m).calls };
@@ -89,7 +89,7 @@ pub unsafe fn trapped_in_call(m: *mut Machine, end: u32) {
 }
 
 /// Calls a binding that leaves the VM alone. False if it trapped.
-#[inline]
+#[inline(always)]
 pub unsafe fn call_binding(m: *mut Machine, import: u32, args: *mut u8, dst: *mut u8) -> bool {
     // SAFETY: the operands are those of a `CallHost`.
     unsafe { (*m).call_binding(import, args, dst) }

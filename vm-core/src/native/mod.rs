@@ -17,7 +17,7 @@ pub mod generated {
     pub use super::calls::*;
     pub use super::values::*;
     pub use super::{Function, Native};
-    pub use crate::interp::compiled::{Done, direct, framed, local};
+    pub use crate::interp::compiled::{Done, direct, framed, inlined, local};
     pub use crate::machine::Machine;
 }
 

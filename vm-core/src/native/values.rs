@@ -26,7 +26,7 @@ pub type Place = *mut u8;
 ///
 /// # Safety
 /// `machine` is the one that runs.
-#[inline]
+#[inline(always)]
 pub unsafe fn no_place(machine: *mut Machine) -> Place {
     // SAFETY: the caller's promise.
     unsafe { (*machine).heap.arena.pointer(0) }
@@ -34,7 +34,7 @@ pub unsafe fn no_place(machine: *mut Machine) -> Place {
 
 pub const NO_VIEW: View = View { start: core::ptr::null_mut(), bytes: 0 };
 
-#[inline]
+#[inline(always)]
 pub fn zero<T: Zeroable>() -> T {
     T::zeroed()
 }
@@ -44,7 +44,7 @@ struct Aligned4<T>(T);
 
 /// # Safety
 /// A `T` at that 4-aligned offset is inside the frame.
-#[inline]
+#[inline(always)]
 pub unsafe fn load<T: Pod>(frame: *const u8, offset: usize) -> T {
     // SAFETY: the caller's promise.
     unsafe { frame.add(offset).cast::<Aligned4<T>>().read().0 }
@@ -52,14 +52,14 @@ pub unsafe fn load<T: Pod>(frame: *const u8, offset: usize) -> T {
 
 /// # Safety
 /// As for [`load`].
-#[inline]
+#[inline(always)]
 pub unsafe fn store<T: Pod>(frame: *mut u8, offset: usize, value: T) {
     // SAFETY: the caller's promise.
     unsafe { frame.add(offset).cast::<Aligned4<T>>().write(Aligned4(value)) }
 }
 
 /// The `P` at `offset` in a wider register.
-#[inline]
+#[inline(always)]
 pub fn part<const OFFSET: usize, P: Pod>(whole: impl Pod) -> P {
     assert!(OFFSET.is_multiple_of(4) && OFFSET + size_of::<P>() <= size_of_val(&whole));
     // SAFETY: checked above.
@@ -67,7 +67,7 @@ pub fn part<const OFFSET: usize, P: Pod>(whole: impl Pod) -> P {
 }
 
 /// `whole`, with `part` at `offset`.
-#[inline]
+#[inline(always)]
 pub fn with_part<const OFFSET: usize, W: Pod>(mut whole: W, part: impl Pod) -> W {
     assert!(OFFSET.is_multiple_of(4) && OFFSET + size_of_val(&part) <= size_of::<W>());
     // SAFETY: checked above.

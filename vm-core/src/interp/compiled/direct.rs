@@ -9,7 +9,7 @@ use super::instructions::Done;
 use super::turns::finish_entries;
 use crate::interp::cpu::{Cpu, Flow, Reg, cold};
 use crate::interp::meaning;
-use crate::machine::Machine;
+use crate::machine::{Machine, Step};
 use crate::native::EntryPoint;
 
 /// Given to an entry point in place of an offset, lets it go on to the [`next_instance`].
@@ -122,4 +122,28 @@ pub unsafe fn start(
         }
     }
     cpu.finish(outer, flow)
+}
+
+/// `Concat`, with the loop over its parts unrolled, unless size counts.
+#[inline(always)]
+pub unsafe fn concat<const COUNT: u32, const SORTS: u32>(
+    (machine, this, budget, fp, end): (*mut Machine, *mut u8, i64, *mut u8, u32),
+    dst: u32,
+    parts: u32,
+) -> Done<()> {
+    #[inline(never)]
+    fn join<const COUNT: u32, const SORTS: u32>(m: &mut Machine, parts: u32) -> Step<u64> {
+        m.concat_inline(parts, COUNT, SORTS)
+    }
+    // SAFETY: see the module.
+    let mut cpu = unsafe { Cpu::native(machine, this, budget, fp, end) };
+    let flow =
+        meaning::concat_with(&mut cpu, Reg(dst as usize), Reg(parts as usize), |m, parts| {
+            if cfg!(small_code) {
+                m.concat(parts, COUNT, SORTS)
+            } else {
+                join::<COUNT, SORTS>(m, parts)
+            }
+        });
+    Done::new(&cpu, flow, ())
 }

@@ -2,7 +2,8 @@
 //!
 //! In [`local`], registers, views and places are values. They lie in a scratch frame for the length of
 //! the meaning, which LLVM then does away with. In [`framed`], registers are offsets in the real frame,
-//! for the instructions that the rest of the VM takes part in.
+//! for the instructions that the rest of the VM takes part in; [`inlined`] is the same, for those whose
+//! fast path is short and whose whole is too long for LLVM to inline unasked.
 //!
 //! They are unsafe to call except with the operands of a verified instruction, from the machine that
 //! runs it.
@@ -249,34 +250,15 @@ impl<T> Done<T> {
     }
 }
 
-macro_rules! declare {
-    ($($(#[$doc:meta])* $name:ident = $run:ident $(::<$with:tt>)? ($($operand:ident: $kind:ident),*);)*) => {
-        #[allow(non_snake_case, unused_mut, unused_assignments, unused_variables)]
-        #[allow(clippy::missing_safety_doc, clippy::too_many_arguments, clippy::let_unit_value, clippy::unit_arg)]
-        pub mod local {
-            use super::*;
-            $(
-                #[inline]
-                pub unsafe fn $name(
-                    machine: *mut Machine, this: *mut u8, budget: i64, $($operand: local_kind::$kind),*
-                ) -> Done<first!(type local_kind $($kind)*)> {
-                    let nowhere = core::ptr::null_mut();
-                    // SAFETY: see the module.
-                    let mut cpu = unsafe { Cpu::new(Regs { pc: nowhere, fp: nowhere, this, budget }, machine) };
-                    run!(cpu, true, $run $(::<$with>)? ($($operand: $kind),*) => flow, out);
-                    let out = if const { gives_lanes(Op::$name) } { out.take_lanes(&mut cpu) } else { out };
-                    Done::new(&cpu, flow, out)
-                }
-            )*
-        }
-
+macro_rules! framed {
+    ($module:ident, $inline:meta; $($name:ident = $run:ident $(::<$with:tt>)? ($($operand:ident: $kind:ident),*);)*) => {
         /// After a trap, the machine knows where it was.
         #[allow(non_snake_case, unused_mut, unused_assignments, unused_variables)]
         #[allow(clippy::missing_safety_doc, clippy::too_many_arguments, clippy::let_unit_value, clippy::unit_arg)]
-        pub mod framed {
+        pub mod $module {
             use super::*;
             $(
-                #[inline]
+                #[$inline]
                 pub unsafe fn $name(
                     machine: *mut Machine, this: *mut u8, budget: i64, fp: *mut u8, end: u32,
                     $($operand: framed_kind::$kind),*
@@ -291,6 +273,34 @@ macro_rules! declare {
                 }
             )*
         }
+    };
+}
+
+macro_rules! declare {
+    ($($(#[$doc:meta])* $name:ident = $run:ident $(::<$with:tt>)? ($($operand:ident: $kind:ident),*);)*) => {
+        #[allow(non_snake_case, unused_mut, unused_assignments, unused_variables)]
+        #[allow(clippy::missing_safety_doc, clippy::too_many_arguments, clippy::let_unit_value, clippy::unit_arg)]
+        pub mod local {
+            use super::*;
+            $(
+                // Where size counts, LLVM takes no hint, though most of these are smaller than their call.
+                #[cfg_attr(small_code, inline(always))]
+                #[cfg_attr(not(small_code), inline)]
+                pub unsafe fn $name(
+                    machine: *mut Machine, this: *mut u8, budget: i64, $($operand: local_kind::$kind),*
+                ) -> Done<first!(type local_kind $($kind)*)> {
+                    let nowhere = core::ptr::null_mut();
+                    // SAFETY: see the module.
+                    let mut cpu = unsafe { Cpu::new(Regs { pc: nowhere, fp: nowhere, this, budget }, machine) };
+                    run!(cpu, true, $run $(::<$with>)? ($($operand: $kind),*) => flow, out);
+                    let out = if const { gives_lanes(Op::$name) } { out.take_lanes(&mut cpu) } else { out };
+                    Done::new(&cpu, flow, out)
+                }
+            )*
+        }
+
+        framed!(framed, inline; $($name = $run $(::<$with>)? ($($operand: $kind),*);)*);
+        framed!(inlined, inline(always); $($name = $run $(::<$with>)? ($($operand: $kind),*);)*);
     };
 }
 crate::instruction_set!(declare);

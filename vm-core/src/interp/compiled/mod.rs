@@ -4,7 +4,7 @@ pub mod direct;
 mod instructions;
 mod turns;
 
-pub use instructions::{Done, framed, local};
+pub use instructions::{Done, framed, inlined, local};
 pub(crate) use turns::{interpret, run};
 
 pub(crate) use super::cpu::cold;

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::interp::cpu::{Offset, Place, View, ViewSlot, cold};
-use crate::machine::{Trap, Wide};
+use crate::machine::{Machine, Step, Trap, Wide};
 use crate::memory::unpack_key;
 
 macro_rules! copies {
@@ -168,8 +168,12 @@ meanings! {
     }
 
     pub fn concat(c: &mut Cpu, dst: Pair, parts: Span, bytes: u32, sorts: u32) -> Flow {
+        concat_with(c, dst, parts, |m, parts| m.concat(parts, bytes.div_ceil(8), sorts))
+    }
+
+    pub fn concat_with(c: &mut Cpu, dst: Pair, parts: Span, join: impl FnOnce(&mut Machine, u32) -> Step<u64>) -> Flow {
         let parts = c.stack_offset(parts);
-        let text = c.outside(|m| m.concat(parts, bytes.div_ceil(8), sorts));
+        let text = c.outside(|m| join(m, parts));
         c.give_key(dst, text)
     }
 }
