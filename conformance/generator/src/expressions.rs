@@ -62,6 +62,10 @@ const METHOD_FORMS: &[Form] = &[
 
 impl Generator {
     pub fn expression(&mut self, ty: Type, depth: u32) -> Node {
+        if let Some(again) = (depth > 1).then(|| self.echo(ty, false)).flatten() {
+            return again;
+        }
+        let work = self.body.work;
         let found = match if depth == 0 { 0 } else { self.rng.u32(..100) } {
             0..20 => self.chance(75).then(|| self.place(ty, false, depth)).flatten(),
             20..65 => self.operation(ty, depth - 1),
@@ -69,6 +73,7 @@ impl Generator {
             78..93 => self.result_of_call(ty, depth - 1),
             _ => Some(self.fresh(ty, depth - 1)),
         };
+        found.iter().for_each(|node| self.remember(node, false, work));
         let found = found.or_else(|| (depth > 0).then(|| self.place(ty, false, depth)).flatten());
         found.unwrap_or_else(|| self.fresh(ty, depth.saturating_sub(1)))
     }

@@ -52,6 +52,16 @@ pub struct Body {
     /// How often the current statement runs in one call.
     pub passes: usize,
     pub work: usize,
+    pub echoes: Vec<Echo>,
+}
+
+/// An expression to write again later, since an optimiser's mistakes are mostly about repeats.
+#[derive(Clone)]
+pub struct Echo {
+    node: Node,
+    writable: bool,
+    /// It is valid while this variable, the newest at its making, is in scope.
+    newest: String,
 }
 
 pub struct Generator {
@@ -115,11 +125,44 @@ impl Generator {
 
     /// A variable, or a path of fields and indices into one.
     pub fn place(&mut self, want: Type, writable: bool, depth: u32) -> Option<Node> {
-        let direct = self.chance(50);
+        if let Some(place) = self.echo(want, true) {
+            return Some(place);
+        }
+        let (direct, work) = (self.chance(50), self.body.work);
         let usable = |v: &Variable| !(writable && v.frozen && v.ty == want);
         let root = self.variable(|_, v| direct && usable(v) && v.ty == want);
         let root = root.or_else(|| self.variable(|t, v| usable(v) && t.reaches(v.ty, want)))?;
-        Some(self.descend(Node::expr(root.ty, root.name, []), root.ty, want, depth))
+        let writable = !root.frozen || root.ty != want;
+        let place = self.descend(Node::expr(root.ty, root.name, []), root.ty, want, depth);
+        self.remember(&place, writable, work);
+        Some(place)
+    }
+
+    /// Keeps `node` unless it calls something, that is unless work was spent since `work`.
+    pub fn remember(&mut self, node: &Node, writable: bool, work: usize) {
+        let worthwhile = work == self.body.work && !node.children.is_empty();
+        if let Some(newest) = self.body.variables.last().filter(|_| worthwhile) {
+            self.body.echoes.push(Echo {
+                node: node.clone(),
+                writable,
+                newest: newest.name.clone(),
+            });
+        }
+    }
+
+    /// Sometimes, one of the last few expressions of this type.
+    pub fn echo(&mut self, ty: Type, writable: bool) -> Option<Node> {
+        let skip = Some(self.rng.usize(..10)).filter(|&skip| skip < 3)?;
+        let in_scope = |echo: &&Echo| self.body.variables.iter().any(|v| v.name == echo.newest);
+        let fits = |echo: &&Echo| echo.node.ty() == Some(ty) && (echo.writable || !writable);
+        self.body
+            .echoes
+            .iter()
+            .rev()
+            .filter(fits)
+            .filter(in_scope)
+            .nth(skip)
+            .map(|echo| echo.node.clone())
     }
 
     pub fn descend(&mut self, from: Node, ty: Type, want: Type, depth: u32) -> Node {

@@ -43,7 +43,8 @@ impl Generator {
         }
         match self.rng.u32(..if depth == 0 { 72 } else { 100 }) {
             0..15 => Some(self.local()),
-            15..42 => self.assignment(),
+            15..39 => self.assignment(),
+            39..42 => self.limit(),
             42..46 => self.growth(),
             46..52 => self.variable(|_, _| true).map(|variable| self.print(&variable)),
             52..62 => {
@@ -88,6 +89,22 @@ impl Generator {
             _ => self.operand(ty),
         };
         Some(Node::other(format!("$ {op} $"), [target, value]))
+    }
+
+    /// A minimum, maximum or clamp written with branches, or something that only looks like one.
+    fn limit(&mut self) -> Option<Node> {
+        let ty = self.pick(&[INT, INT, FLOAT]);
+        let x = self.variable(|_, v| v.ty == ty && !v.frozen)?.name;
+        let arm = |this: &mut Self| {
+            let bound = this.expression(ty, 0);
+            let value = if this.chance(85) { bound.clone() } else { this.expression(ty, 0) };
+            let op = this.pick(&["<", "<=", ">", ">="]);
+            Node::other(format!("if {x} {op} ($) {{\n{x} = $\n}}"), [bound, value])
+        };
+        Some(match self.pick(&["", "$ else $", "$\n$"]) {
+            "" => arm(self),
+            template => Node::other(template, [arm(self), arm(self)]),
+        })
     }
 
     fn growth(&mut self) -> Option<Node> {
