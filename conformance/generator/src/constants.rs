@@ -19,6 +19,9 @@ pub fn int_literal(value: i64) -> Node {
 impl Generator {
     /// The wild ones lie next to a power of two, where operand encodings and shortcuts change.
     pub fn int_value(&mut self) -> i64 {
+        if self.chance(self.plainness) {
+            return self.rng.i64(-1..3);
+        }
         if !self.chance(self.wildness) {
             return self.rng.i64(-3..12);
         }
@@ -55,7 +58,9 @@ impl Generator {
                 return (Node::expr(FLOAT, format!("($ {op} $)"), [left, right]), value);
             }
         }
-        let value = if self.chance(self.wildness) {
+        let value = if self.chance(self.plainness) {
+            self.pick(&[0.0, -0.0, 0.0, -0.0, 1.0, -1.0])
+        } else if self.chance(self.wildness) {
             self.pick(&WILD_FLOATS) * self.pick(&[1.0, -1.0])
         } else {
             self.rng.i16(-8..20) as f32 / self.pick(&[1.0, 1.0, 4.0, 10.0])

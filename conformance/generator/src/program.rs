@@ -28,6 +28,7 @@ impl Program {
         let generator = Generator {
             risk: rng.choice([0, 0, 0, 5, 20, 60]).unwrap_or_default(),
             wildness: rng.choice([0, 10, 30]).unwrap_or_default(),
+            plainness: rng.choice([0, 20, 70]).unwrap_or_default(),
             rng,
             types: Types::new(),
             favoured: vec![INT; 3],

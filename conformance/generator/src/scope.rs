@@ -76,6 +76,8 @@ pub struct Generator {
     pub risk: u32,
     /// In a hundred literals, how many are extreme.
     pub wildness: u32,
+    /// In a hundred literals, how many are zero or next to it. They make ties, NaNs and negative zeros.
+    pub plainness: u32,
     pub body: Body,
     pub names: usize,
 }

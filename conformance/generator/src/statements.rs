@@ -43,7 +43,9 @@ impl Generator {
         }
         match self.rng.u32(..if depth == 0 { 72 } else { 100 }) {
             0..15 => Some(self.local()),
-            15..39 => self.assignment(),
+            15..33 => self.assignment(),
+            33..36 => self.overwrite(),
+            36..39 => self.guarded(),
             39..42 => self.limit(),
             42..46 => self.growth(),
             46..52 => self.variable(|_, _| true).map(|variable| self.print(&variable)),
@@ -89,6 +91,29 @@ impl Generator {
             _ => self.operand(ty),
         };
         Some(Node::other(format!("$ {op} $"), [target, value]))
+    }
+
+    /// Two stores to one place, and between them something that may or may not see the first.
+    fn overwrite(&mut self) -> Option<Node> {
+        let ty = self.any_type();
+        let target = self.place(ty, true, 0)?;
+        let [first, second] = [0, 1].map(|depth| self.expression(ty, depth));
+        let between = self.assignment()?;
+        Some(Node::other("$ = $\n$\n$ = $", [target.clone(), first, between, target, second]))
+    }
+
+    /// An operation that would fault but for the test before it.
+    fn guarded(&mut self) -> Option<Node> {
+        let n = self.variable(|_, v| v.ty == INT)?.name;
+        let slice = self.variable(|t, v| matches!(t[v.ty].shape, Shape::Slice(_)));
+        let (test, ty, value) = match slice.map(|slice| (self.types[slice.ty].shape, slice.name)) {
+            Some((Shape::Slice(element), s)) if self.chance(60) => {
+                (format!("{n} >= 0 && {n} < len({s})"), element, format!("{s}[{n}]"))
+            }
+            _ => (format!("{n} != 0"), INT, format!("100 {} {n}", self.pick(&["/", "%"]))),
+        };
+        let print = self.print(&Variable { name: "safe".into(), ty, frozen: true });
+        Some(Node::other(format!("if {test} {{\nsafe := {value}\n$\n}}"), [print]))
     }
 
     /// A minimum, maximum or clamp written with branches, or something that only looks like one.
@@ -183,7 +208,7 @@ impl Generator {
         let (variables, passes, in_loop) =
             (self.body.variables.clone(), self.body.passes, self.body.in_loop);
         let slice = self.variable(|t, v| matches!(t[v.ty].shape, Shape::Slice(_)));
-        let (shape, count) = (self.rng.u32(..9), self.rng.usize(..10));
+        let (shape, count) = (self.rng.u32(..12), self.rng.usize(..10));
         let mut operands = Vec::new();
         self.body.passes *= if shape < 2 { SAFE_LENGTH } else { 6 };
         if shape == 2 {
@@ -210,6 +235,11 @@ impl Generator {
                     if name.starts_with('f') { format!(" && {i} < 8") } else { String::new() };
                 format!("for {i} := 0; {i} < len({name}){cap}; {i}++ {{")
             }
+            (9 | 10, Some(slice)) => self.search(&i, slice, &mut operands),
+            (11, _) => {
+                operands.push(self.expression(BOOL, 1));
+                format!("for {i} := 0; {i} < {count}; {i}++ {{\nif ($) {{\n{i} += 2\n}}")
+            }
             (6, _) => format!("{i} := 0\nfor {{\n{i}++\nif {i} > {count} {{\nbreak\n}}"),
             (7, _) => format!("{i} := {count}\nfor {i} > 0 {{\n{i} -= 2"),
             _ => {
@@ -225,6 +255,22 @@ impl Generator {
         operands.push(self.block(depth));
         (self.body.variables, self.body.passes, self.body.in_loop) = (variables, passes, in_loop);
         Node::other(header + "\n$}", operands)
+    }
+
+    /// The header of a loop that reads an element in its test, and again in its body, as a search or a sort does.
+    fn search(&mut self, i: &str, slice: Variable, operands: &mut Vec<Node>) -> String {
+        let Shape::Slice(ty) = self.types[slice.ty].shape else { unreachable!("it is a slice") };
+        let (s, last) = (slice.name, SAFE_LENGTH - 1);
+        let test = if self.types.is_comparable(ty) {
+            operands.push(self.expression(ty, 0));
+            format!("{s}[{i}] != ($) && ")
+        } else {
+            String::new()
+        };
+        let element = Variable { name: format!("{s}[{i}]"), ty, frozen: false };
+        let next = Variable { name: format!("{s}[{i} + 1]"), ..element.clone() };
+        self.body.variables.extend([next, element.clone(), element]);
+        format!("for {i} := 0; {test}{i} < {last}; {i}++ {{")
     }
 
     fn switch(&mut self, depth: u32) -> Node {
