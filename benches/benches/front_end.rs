@@ -1,8 +1,8 @@
-//! Checking from cold, and what an editor waits for after a keystroke.
+//! Checking and building from cold, and what an editor waits for after a keystroke.
 
 use std::time::Duration;
 
-use aego_compiler::Workspace;
+use aego_compiler::{BuildOptions, Workspace};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 
 /// A struct, a function and a script, with `NUMBER` in their names.
@@ -48,7 +48,17 @@ fn workspace(files: &[File]) -> Workspace {
 }
 
 fn check(c: &mut Criterion) {
-    let mut group = c.benchmark_group("check");
+    from_cold(c, "check", |mut workspace| workspace.check().diagnostics.is_empty());
+}
+
+fn build(c: &mut Criterion) {
+    from_cold(c, "build", |mut workspace| {
+        workspace.build(BuildOptions::default()).bundle.is_some()
+    });
+}
+
+fn from_cold(c: &mut Criterion, name: &str, succeeds: fn(Workspace) -> bool) {
+    let mut group = c.benchmark_group(name);
     for lines in [20_000, 200_000] {
         for (shape, files) in
             [("project", project(lines, 10)), ("one function", one_function(lines))]
@@ -57,7 +67,7 @@ fn check(c: &mut Criterion) {
                 files.iter().map(|(_, text)| text.lines().count() as u64).sum(),
             ));
             group.bench_function(format!("{shape}/{lines} lines"), |b| {
-                b.iter(|| assert!(workspace(&files).check().diagnostics.is_empty()));
+                b.iter(|| assert!(succeeds(workspace(&files))));
             });
         }
     }
@@ -112,6 +122,6 @@ fn editor(c: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = check, editor
+    targets = check, build, editor
 }
 criterion_main!(benches);
