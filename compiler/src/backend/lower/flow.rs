@@ -1,46 +1,13 @@
 //! Blocks, labels and variables. SSA form is built on the way: a label compares the variables of the
 //! jumps to it, and makes a phi for each that differs.
 
-use std::rc::Rc;
-
 use aego_vm::isa::Op;
 
 use super::Lowering;
+use super::variables::Variables;
 use crate::backend::ir::{Block, Code, Effect, Inst, Value, Values};
 use crate::backend::optimise::fold;
 use crate::hir::Type;
-
-const CHUNK: usize = 32;
-
-/// Every variable's current value. Copies share their unchanged chunks, so a jump costs little.
-#[derive(Clone, Default)]
-pub struct Variables {
-    chunks: Vec<Rc<[Value; CHUNK]>>,
-    pub len: usize,
-}
-
-impl Variables {
-    pub fn get(&self, index: usize) -> Value {
-        self.chunks[index / CHUNK][index % CHUNK]
-    }
-
-    pub fn set(&mut self, index: usize, value: Value) {
-        Rc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK] = value;
-    }
-
-    /// Adds variables, and gives the index of the first.
-    pub fn push(&mut self, values: &[Value]) -> usize {
-        let first = self.len;
-        self.len += values.len();
-        self.chunks.resize_with(self.len.div_ceil(CHUNK), Rc::default);
-        (first..).zip(values).for_each(|(index, &value)| self.set(index, value));
-        first
-    }
-
-    pub fn range(&self, first: usize, count: usize) -> Values {
-        (first..first + count).map(|index| self.get(index)).collect()
-    }
-}
 
 /// A point further on in the code.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -141,23 +108,13 @@ impl Lowering<'_, '_> {
             self.merge(&edges, count);
         }
         self.variables.len = count;
-        self.variables.chunks.resize_with(count.div_ceil(CHUNK), Rc::default);
     }
 
     /// Makes a phi for each of the first `count` variables that differs on one of the other edges.
     fn merge(&mut self, others: &[Edge], count: usize) {
-        for chunk in 0..count.div_ceil(CHUNK) {
-            let own = &self.variables.chunks[chunk];
-            if others.iter().all(|edge| Rc::ptr_eq(&edge.variables.chunks[chunk], own)) {
-                continue;
-            }
-            for index in chunk * CHUNK..count.min((chunk + 1) * CHUNK) {
-                let own = self.variables.get(index);
-                let values = others.iter().map(|edge| edge.variables.get(index));
-                if values.clone().any(|value| value != own) {
-                    self.phi(index, values.chain([own]).collect());
-                }
-            }
+        for index in self.variables.differences(others.iter().map(|edge| &edge.variables), count) {
+            let values = others.iter().map(|edge| edge.variables.get(index));
+            self.phi(index, values.chain([self.variables.get(index)]).collect());
         }
     }
 

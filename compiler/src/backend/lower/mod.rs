@@ -11,13 +11,15 @@ mod loops;
 mod place;
 mod stmt;
 mod survey;
+mod variables;
 
 use aego_vm::isa::Op;
 use aego_vm::types::argument_size;
 use hashbrown::HashMap;
 
-use self::flow::{Label, PendingLabel, Variables};
+use self::flow::{Label, PendingLabel};
 pub use self::survey::{Survey, Surveys};
+use self::variables::Variables;
 use super::ir::{Block, Class, Code, Func, Inst, Location, Origin, Value, Values};
 use super::layout::Layouts;
 use crate::hir::{Body, Function, ItemId, Program, Role, Type};
