@@ -10,7 +10,7 @@ local function write(path, text)
   vim.fn.mkdir(vim.fs.dirname(root .. "/" .. path), "p")
   vim.fn.writefile(vim.split(text, "\n"), root .. "/" .. path)
 end
-write("project.aego", 'project version=1 { module="game" }')
+write("project.aego", 'project version=1 { module="town" }')
 write("scripts/shop/till.aes", [[
 package shop
 
@@ -22,7 +22,7 @@ write("scripts/hero/hero.aes", [[
 package hero
 
 import "aego/log"
-import "game/shop"
+import "town/shop"
 
 script Hero {
     var till ScriptRef<shop.Till>
