@@ -182,6 +182,7 @@ impl Generator {
         match (ty, shape) {
             (BOOL, _) => Node::literal(ty, self.rng.bool().to_string()),
             (INT, _) => self.int_constant(2).0,
+            (FLOAT, _) if self.chance(self.plainness / 5) => Node::expr(ty, "math.Sqrt(-1.0)", []),
             (FLOAT, _) => self.float_constant(2).0,
             (STRING, _) => {
                 Node::literal(ty, format!("{:?}", self.pick(&["", "a", "ab", "b", "é", "10"])))

@@ -32,6 +32,12 @@ impl Generator {
         Node::other(format!("log.Info(\"{name} \" + {})", self.types.show(*ty, name)), [])
     }
 
+    /// Most values are overwritten or absorbed before anything prints them; this one is not.
+    fn print_value(&mut self) -> Node {
+        let ty = self.pick(&[BOOL, BOOL, INT, FLOAT]);
+        Node::other("log.Info(string($))", [self.expression(ty, 2)])
+    }
+
     fn operand(&mut self, ty: Type) -> Node {
         let depth = self.pick(&[0, 1, 1, 2, 2, 3]);
         self.expression(ty, depth)
@@ -48,7 +54,8 @@ impl Generator {
             36..39 => self.guarded(),
             39..42 => self.limit(),
             42..46 => self.growth(),
-            46..52 => self.variable(|_, _| true).map(|variable| self.print(&variable)),
+            46..50 => Some(self.print_value()),
+            50..52 => self.variable(|_, _| true).map(|variable| self.print(&variable)),
             52..62 => {
                 self.callable(|_| true).map(|callee| Node::other("$", [self.call(&callee, 1)]))
             }
@@ -98,7 +105,11 @@ impl Generator {
         let ty = self.any_type();
         let target = self.place(ty, true, 0)?;
         let [first, second] = [0, 1].map(|depth| self.expression(ty, depth));
-        let between = self.assignment()?;
+        let slice = self.variable(|t, v| matches!(t[v.ty].shape, Shape::Slice(_)));
+        let between = match slice.filter(|_| (0..20).any(|_| self.risky())) {
+            Some(slice) => Node::other(format!("_ := {}[{SAFE_LENGTH}]", slice.name), []),
+            None => self.assignment()?,
+        };
         Some(Node::other("$ = $\n$\n$ = $", [target.clone(), first, between, target, second]))
     }
 
@@ -261,8 +272,13 @@ impl Generator {
     fn search(&mut self, i: &str, slice: Variable, operands: &mut Vec<Node>) -> String {
         let Shape::Slice(ty) = self.types[slice.ty].shape else { unreachable!("it is a slice") };
         let (s, last) = (slice.name, SAFE_LENGTH - 1);
+        // Between the test's read and the body's, a call may store to the element.
+        let writer = self.callable(|c| c.result == Some(ty) && c.kind == Kind::Function);
         let test = if self.types.is_comparable(ty) {
-            operands.push(self.expression(ty, 0));
+            operands.push(match writer {
+                Some(writer) => self.call(&writer, 0),
+                None => self.expression(ty, 0),
+            });
             format!("{s}[{i}] != ($) && ")
         } else {
             String::new()
