@@ -8,7 +8,7 @@ use crate::{Instance, NodeRef, num};
 
 /// The number of a run-time fault or load error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(u16)]
+#[repr(u32)]
 pub enum Code {
     Budget = 6001,
     Panic = 6002,
@@ -34,17 +34,18 @@ impl fmt::Display for Code {
 /// Without an allocator a message is inline, and so must be small enough to pass around.
 const MESSAGE_BYTES: usize = match (cfg!(feature = "std"), cfg!(target_os = "none")) {
     (true, _) => 4096,
-    (false, false) => 116,
-    (false, true) => 92,
+    (false, false) => 112,
+    (false, true) => 88,
 };
 #[cfg(feature = "std")]
 type Message = std::string::String;
 #[cfg(not(feature = "std"))]
-type Message = heapless::String<MESSAGE_BYTES, u16>;
+type Message = heapless::String<MESSAGE_BYTES, u32>;
 
 /// A code and a message, which is cut short if it is very long. A binding returns one to stop its
 /// caller; [`fail!`](crate::fail) formats one.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[repr(C, align(4))]
 pub struct Fail {
     code: Code,
     message: Message,
@@ -76,12 +77,14 @@ impl Fail {
 
     /// Adds to the message without `core::fmt`, which is dear in flash.
     #[must_use]
+    #[inline(never)]
     pub fn text(mut self, text: &str) -> Self {
         self.push(text);
         self
     }
 
     #[must_use]
+    #[inline(never)]
     pub fn int(self, n: i64) -> Self {
         self.text(&num::int_text(n))
     }

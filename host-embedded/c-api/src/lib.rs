@@ -5,6 +5,7 @@
 //! `extern "C"`, so a panic, which would be a bug here, aborts and never unwinds into C.
 #![cfg_attr(not(feature = "manifest"), no_std)]
 #![allow(clippy::missing_safety_doc, reason = "see above")]
+#![allow(clippy::enum_variant_names, reason = "C has one namespace")]
 
 mod bindings;
 mod calls;

@@ -89,8 +89,11 @@ impl AegoText {
 
 impl AegoValue {
     pub(crate) fn text(&self) -> Option<AegoText> {
+        if self.kind != AegoKind::AegoString as u32 {
+            return None;
+        }
         // SAFETY: C has set the member that `kind` names.
-        (self.kind == AegoKind::AegoString as u32).then(|| unsafe { self.payload.text })
+        Some(unsafe { self.payload.text })
     }
 
     pub(crate) fn zero(kind: TypeKind) -> Self {

@@ -6,6 +6,7 @@ mod commands;
 mod profile;
 mod projects;
 mod running;
+mod sizing;
 
 use std::path::PathBuf;
 use std::process::Command;

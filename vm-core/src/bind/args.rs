@@ -34,7 +34,7 @@ impl<'a> Reader<'a> {
     fn value<T: Value>(&mut self) -> T {
         let size = const { T::TYPE.size() };
         // SAFETY: `new`'s promise.
-        let bytes = unsafe { core::slice::from_raw_parts(self.next, size) };
+        let bytes = unsafe { core::slice::from_raw_parts(aligned(self.next.cast_mut()), size) };
         self.next = self.next.wrapping_add(argument_size(size));
         T::load(bytes)
     }
@@ -60,6 +60,17 @@ impl<'a> Reader<'a> {
             Some(str::from_utf8_unchecked(core::slice::from_raw_parts(start, len)))
         }
     }
+}
+
+/// Tells the compiler what it cannot see, so that a value moves as words with no test.
+///
+/// # Safety
+/// `at` is a value's address in the stack or the arena.
+#[inline(always)]
+unsafe fn aligned(at: *mut u8) -> *mut u8 {
+    // SAFETY: every value starts at a multiple of 4 (V2, V3).
+    unsafe { core::hint::assert_unchecked(!at.is_null() && at.addr().is_multiple_of(4)) };
+    at
 }
 
 mod sealed {
@@ -160,7 +171,7 @@ impl<'a> Writer<'a> {
     fn value<T: Value>(&mut self, value: T) {
         let size = const { T::TYPE.size() };
         // SAFETY: `new`'s promise.
-        value.store(unsafe { core::slice::from_raw_parts_mut(self.next, size) });
+        value.store(unsafe { core::slice::from_raw_parts_mut(aligned(self.next), size) });
         self.next = self.next.wrapping_add(argument_size(size));
     }
 

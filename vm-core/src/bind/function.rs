@@ -195,9 +195,13 @@ fn fail_call(machine: &mut Machine, fail: Fail) -> bool {
 unsafe fn give<T: Put>(machine: &mut Machine, dst: *mut u8, result: Result<T, Fail>) -> bool {
     match result {
         // SAFETY: the caller's promise.
-        Ok(value) => unsafe { Writer::new(machine, value.needs(), |_| Ok(dst)) }
-            .map(|mut writer| value.write(&mut writer))
-            .is_ok(),
+        Ok(value) => match unsafe { Writer::new(machine, value.needs(), |_| Ok(dst)) } {
+            Ok(mut writer) => {
+                value.write(&mut writer);
+                true
+            }
+            Err(Trapped) => false,
+        },
         Err(fail) => fail_call(machine, fail),
     }
 }

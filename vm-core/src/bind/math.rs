@@ -33,14 +33,17 @@ macro_rules! vectors {
 
             #[inline(always)]
             fn load(bytes: &[u8]) -> Self {
-                core::array::from_fn(|lane| f32::load(&bytes[4 * lane..])).into()
+                let mut words = bytes;
+                $(let $lane = f32::load(words); words = &words[4..];)*
+                _ = words;
+                Self { $($lane),* }
             }
 
             #[inline(always)]
             fn store(self, bytes: &mut [u8]) {
                 // In one piece, so that a later load of the whole vector does not stall.
                 let mut whole = [[0; 4]; TypeKind::$name.size() / 4];
-                whole[..$count].copy_from_slice(&self.lanes().map(f32::to_le_bytes));
+                whole[..$count].copy_from_slice(&[$(self.$lane.to_le_bytes()),*]);
                 bytes.copy_from_slice(whole.as_flattened());
             }
         }

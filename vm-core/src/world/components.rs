@@ -27,18 +27,18 @@ impl<'m, T: Pod> Components<'m, T> {
         Self { places, owners: block.table(count), items: block.table(count), peak: 0 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn place(&self, node: NodeRef) -> Option<usize> {
         let place = *self.places.get(unpack_key(node.0).0 as usize)? as usize;
         (*self.owners.get(place)? == node.0).then_some(place)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn get(&self, node: NodeRef) -> Option<&T> {
         self.items.get(self.place(node)?)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn get_mut(&mut self, node: NodeRef) -> Option<&mut T> {
         let place = self.place(node)?;
         self.items.get_mut(place)
@@ -118,7 +118,7 @@ pub(super) fn gone() -> Fail {
     Fail::dead("the component reference is nil, or the component or its node is gone")
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(super) fn find<'a, T: BuiltIn>(
     world: &'a mut World<'_>,
     key: ComponentRef<T>,

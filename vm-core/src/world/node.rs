@@ -9,7 +9,7 @@ use crate::{
 
 impl World<'_> {
     /// Relative to the parent. `None` unless the node is alive and 2D.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn transform(&mut self, node: NodeRef) -> Option<&mut Transform2D> {
         let (slot, generation) = unpack_key(node.0);
         let pose = self.poses.get_mut(slot as usize).filter(|pose| pose.generation == generation);
@@ -17,7 +17,7 @@ impl World<'_> {
     }
 
     /// Relative to the parent. `None` unless the node is alive and 3D.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn transform_3d(&mut self, node: NodeRef) -> Option<&mut Transform3D> {
         self.solids.get_mut(node)
     }
