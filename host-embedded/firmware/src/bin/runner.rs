@@ -32,6 +32,7 @@ impl Console for Filtered {
 }
 
 type Host = Device<Filtered, Game<'static, MemoryStorage<'static>>>;
+type Machine = Vm<'static, Host>;
 
 fn bindings(registry: &mut Registry<'_, Host>) {
     world::bind(registry);
@@ -39,7 +40,6 @@ fn bindings(registry: &mut Registry<'_, Host>) {
     world::testing::bind(registry);
 }
 
-/// Apart, so that the world is off the stack while scripts run.
 #[inline(never)]
 fn make_host(block: &'static mut [u8], job: &Job) -> &'static mut Host {
     static mut HOST: MaybeUninit<Host> = MaybeUninit::uninit();
@@ -49,24 +49,40 @@ fn make_host(block: &'static mut [u8], job: &Job) -> &'static mut Host {
         .write(Device::new(console, job.game(&mut Block::new(block))))
 }
 
+/// Each stage is apart, so that the stack holds only one's locals. The micro:bit has 4 KiB for it.
 fn run() -> Result<u32, Fail> {
-    static mut VM: MaybeUninit<Vm<'static, Host>> = MaybeUninit::uninit();
     let mut image = platform::image();
     let job = bytemuck::pod_read_unaligned::<Job>(platform::take_item(&mut image)).swapped();
-    let scene =
-        str::from_utf8(platform::take_item(&mut image)).ok().filter(|name| !name.is_empty());
+    let scene = str::from_utf8(platform::take_item(&mut image)).ok().filter(|it| !it.is_empty());
     let _padding = platform::take_item(&mut image);
-    let bundle = Bundle::parse(platform::take_item(&mut image))?;
+    let (host, vm) = load(&job, platform::take_item(&mut image))?;
+    start(host, vm, Start { scene, copies: job.copies })?;
+    for _ in 0..u64::from(job.frames) {
+        frame(host, vm);
+        end_frame(host, vm);
+    }
+    if job.hash != 0 {
+        write_hash(host, vm);
+    }
+    Ok(host.faults)
+}
 
+#[inline(never)]
+fn load(
+    job: &Job,
+    bundle: &'static [u8],
+) -> Result<(&'static mut Host, &'static mut Machine), Fail> {
+    static mut VM: MaybeUninit<Machine> = MaybeUninit::uninit();
+    let bundle = Bundle::parse(bundle)?;
     // SAFETY: this runs once.
     let (spare, place) = unsafe { (platform::spare(), &mut *addr_of_mut!(VM)) };
     let parts =
         usize::try_from(job.game_size()).ok().and_then(|size| spare.split_at_mut_checked(size));
     let (for_game, for_vm) =
         parts.ok_or(Fail::coded(Code::Exhausted, "the world does not fit the board"))?;
-    let host = make_host(for_game, &job);
+    let host = make_host(for_game, job);
     let vm = Vm::new_in(place, for_vm, bundle, &job.vm, &bindings)?;
-    let Job { nesting, min_garbage, copies, .. } = job;
+    let Job { nesting, min_garbage, .. } = *job;
     vm.configure(Settings {
         budget: job.budget.into(),
         nesting,
@@ -77,14 +93,25 @@ fn run() -> Result<u32, Fail> {
     if !CASES.iter().any(|native| vm.use_native(native)) {
         return Err(Fail::new("this bundle was not translated"));
     }
+    Ok((host, vm))
+}
 
-    world::start(host, vm, Start { scene, copies })?;
-    for _ in 0..u64::from(job.frames) {
-        world::frame(host, vm, world::FRAME_SECONDS);
-        save::end_frame(host, vm);
-    }
-    if job.hash != 0 {
-        Terminal.line(Level::Warn, &[HASH_LABEL, &num::int_text(vm.state_hash(host) as i64)]);
-    }
-    Ok(host.faults)
+#[inline(never)]
+fn start(host: &mut Host, vm: &mut Machine, start: Start<'_>) -> Result<(), Fail> {
+    world::start(host, vm, start)
+}
+
+#[inline(never)]
+fn frame(host: &mut Host, vm: &mut Machine) {
+    world::frame(host, vm, world::FRAME_SECONDS);
+}
+
+#[inline(never)]
+fn end_frame(host: &mut Host, vm: &mut Machine) {
+    save::end_frame(host, vm);
+}
+
+#[inline(never)]
+fn write_hash(host: &mut Host, vm: &mut Machine) {
+    Terminal.line(Level::Warn, &[HASH_LABEL, &num::int_text(vm.state_hash(host) as i64)]);
 }

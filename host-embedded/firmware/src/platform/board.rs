@@ -71,3 +71,11 @@ static __INTERRUPTS: [unsafe extern "C" fn(); 9] = {
     vectors[8] = TIMER0 as _;
     vectors
 };
+
+/// The default handler would spin, and so look like a slow script.
+#[cfg(target_arch = "arm")]
+#[cortex_m_rt::exception(trampoline = false)]
+unsafe fn HardFault() -> ! {
+    write(Stream::Error, "hard fault\n");
+    exit(102)
+}
