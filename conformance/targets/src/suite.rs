@@ -121,7 +121,10 @@ impl Prepared {
         // Only a clean report of a full capacity or of the depth limit excuses a difference.
         let ran_out =
             ended.code == Some(1) && faults.iter().any(|code| matches!(code, 6003 | 6011));
-        let needs = self.needs(&job);
+        let needs = match target.excess(&job, &self.bundle) {
+            Some(bytes) => format!(" {bytes} bytes for the capacities that it sets"),
+            None => self.needs(&job),
+        };
         Ok(if target.board.is_some() && ran_out && !needs.is_empty() {
             Verdict::TooLarge(needs)
         } else {

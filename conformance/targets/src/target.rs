@@ -98,7 +98,7 @@ const TARGETS: [Target; 6] = [
             },
             saves: [64, 1, 1],
             nesting: 2,
-            least_share: 65,
+            least_share: 75,
         }),
     },
     Target {
@@ -224,6 +224,12 @@ impl Target {
             }
         }
         Ok(job)
+    }
+
+    /// The bytes of RAM that a job needs, if the board has fewer.
+    pub fn excess(&self, job: &Job, bundle: &[u8]) -> Option<u64> {
+        let needed = job.game_size() + job.vm.block_size(&Bundle::parse(bundle).ok()?);
+        (needed > self.board.as_ref()?.spare).then_some(needed)
     }
 
     /// The bundle always lies at an odd address.
