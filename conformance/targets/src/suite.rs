@@ -105,9 +105,9 @@ impl Prepared {
         let job = Job { hash: 1, ..target.job(&self.bundle, &self.options)? };
         let image = target.runner_image(&job, &self.bundle, &self.options);
         let ended = target.emulator("runner", &image, Some(SECONDS_PER_CASE))?.capture()?;
-        let Outcome { stdout, faults, .. } =
-            Outcome::from_streams(&String::from_utf8_lossy(&ended.stdout), &ended.stderr);
-        let faults = Vec::from_iter(faults.iter().map(|fault| fault.code));
+        let stdout = String::from_utf8_lossy(&ended.stdout);
+        let code = |line: &str| line.strip_prefix("AES")?.get(..4)?.parse().ok();
+        let faults = Vec::<u16>::from_iter(ended.stderr.lines().filter_map(code));
         let hash = format!("{HASH_LABEL}{}\n", self.hash as i64);
         let checks = [
             ("faults", faults == self.faults),

@@ -9,7 +9,7 @@ use aego_vm::{Fail, Registry, Runtime, world};
 
 use crate::declaration::{Signature, list, malformed, split, type_named};
 use crate::engine::{AegoCall, Engine};
-use crate::error::{AegoStatus, Outcome, given, text};
+use crate::error::{AegoError, AegoStatus, Outcome, given, text};
 use crate::value::AegoKinds;
 
 /// The most members of an enum. They are gathered on the native stack.
@@ -89,33 +89,15 @@ fn call(engine: &mut Engine, vm: &mut Runtime<Engine>, call: &mut DynamicCall) -
 }
 
 /// `node.Get<T>()`: the node's own key, if the component's callback says that it has one.
-fn get_component(
-    engine: &mut Engine,
-    vm: &mut Runtime<Engine>,
-    request: &mut DynamicCall,
-) -> Result<(), Fail> {
-    let node: [u8; 8] = vm.arg_bytes(request.args).try_into().unwrap_or_default();
-    if node == [0; 8] {
+fn get_component(engine: &mut Engine, index: u32, node: u64) -> Result<u64, Fail> {
+    if node == 0 {
         return Err(Fail::dead("node reference is nil"));
     }
-    call(engine, vm, request)?;
-    if request.result[0] != 0 {
-        request.result[..8].copy_from_slice(&node);
-    }
-    Ok(())
+    ask(engine, index, node).map(|has| has * node)
 }
 
-/// Whether a script may connect to a signal. Without a callback, it may unless the key is nil.
-fn accept(
-    engine: &mut Engine,
-    vm: &mut Runtime<Engine>,
-    request: &mut DynamicCall,
-) -> Result<(), Fail> {
-    if engine.bindings[request.data as usize].callback.is_some() {
-        return call(engine, vm, request);
-    }
-    request.result[0] = u8::from(vm.arg_bytes(request.args) != [0; 8]);
-    Ok(())
+fn ask(engine: &mut Engine, index: u32, key: u64) -> Result<u64, Fail> {
+    engine.ask(index as usize, key).map(u64::from).map_err(AegoError::to_fail)
 }
 
 impl<'a, 'r> Line<'a, 'r> {
@@ -189,10 +171,21 @@ impl<'a, 'r> Line<'a, 'r> {
     fn open(&mut self, owner: Owner<'_>) -> Outcome {
         self.parsed.role = Role::Type as u16;
         if let (ScopeKind::Component, Some(component)) = (owner.kind, owner.receiver) {
-            let has = Signature::getter(Some(Ty::of(TypeKind::Node)), "", Ty::of(TypeKind::Bool));
-            self.callable(owner, ImportKind::HasComponent, &has)?;
-            let (get, index) = ((ImportKind::GetComponent, ""), self.index as u32);
-            self.scope(owner).dynamic(get, (&has.params, component), index, get_component);
+            self.require_callback()?;
+            let (node, index) = (&[Ty::of(TypeKind::Node)][..], self.index as u32);
+            self.scope(owner)
+                .dynamic_query(
+                    (ImportKind::HasComponent, ""),
+                    (node, Ty::of(TypeKind::Bool)),
+                    index,
+                    ask,
+                )
+                .dynamic_query(
+                    (ImportKind::GetComponent, ""),
+                    (node, component),
+                    index,
+                    get_component,
+                );
         }
         self.scope(owner);
         Ok(())
@@ -251,7 +244,7 @@ impl<'a, 'r> Line<'a, 'r> {
         self.remember(Role::Signal, &it)?;
         let (index, types) = (self.index as u32, (&*it.params, Ty::VOID));
         self.scope(owner)
-            .dynamic((ImportKind::Signal, it.name), types, index, accept)
+            .dynamic_query((ImportKind::Signal, it.name), types, index, ask)
             .params(&it.names);
         Ok(())
     }

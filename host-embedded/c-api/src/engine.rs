@@ -10,7 +10,7 @@ use aego_vm::{Fail, Runtime, SignalArgs};
 use crate::bindings::{AegoBinding, Parsed, Role};
 use crate::config::AegoConfig;
 use crate::error::{AEGO_MISUSE, AEGO_OK, AegoError, AegoStatus, Outcome};
-use crate::value::{AEGO_MAX_PARAMS, AegoKinds, AegoText, AegoValue};
+use crate::value::{AEGO_MAX_PARAMS, AegoText, AegoValue, aego_key};
 use crate::vm::{AegoVm, inside};
 
 /// What a binding's callback is given. The arguments and their strings last until it returns.
@@ -99,6 +99,24 @@ impl Engine {
         found.ok_or_else(|| AegoError::not_found(what, name))
     }
 
+    fn request(&self, data: *const c_void, args: &[AegoValue], result: TypeKind) -> AegoCall {
+        let (vm, user, result) = (self.owner, self.config.user, AegoValue::zero(result));
+        AegoCall { vm, user, data, args: args.as_ptr(), arg_count: args.len(), result }
+    }
+
+    /// Asks the callback of a `component` or `signal` line about a key. It cannot use the VM. Without a
+    /// callback, every key but nil will do.
+    pub fn ask(&mut self, index: usize, key: u64) -> Outcome<bool> {
+        let AegoBinding { callback: Some(callback), data, .. } = self.bindings[index] else {
+            return Ok(key != 0);
+        };
+        let (args, mut answer) = ([aego_key(key)], [0; 4]);
+        let mut call = self.request(data, &args, TypeKind::Bool);
+        // SAFETY: see the crate's note. The engine lies inside its owner.
+        unsafe { (*self.owner).outcome_of(callback(&mut call)) }?;
+        call.result.store(TypeKind::Bool, &mut answer).map(|_| answer[0] != 0)
+    }
+
     /// Runs the callback of the line at `index`.
     pub fn run(
         &mut self,
@@ -125,20 +143,13 @@ impl Engine {
         let Some((&AegoBinding { callback: Some(callback), data, .. }, line)) = line else {
             return Err(AegoError::not_found("such", "handler"));
         };
-        let kinds = if line.role == Role::Signal as u16 { AegoKinds::ACCEPTS } else { line.kinds };
+        let kinds = line.kinds;
         let mut values = heapless::Vec::<_, AEGO_MAX_PARAMS>::new();
         for (at, kind) in kinds.params() {
             let bytes = vm.arg_bytes(args).get(at..).unwrap_or_default();
             _ = values.push(self.texts.read(vm, (kind, bytes), true)?);
         }
-        let mut call = AegoCall {
-            vm: self.owner,
-            user: self.config.user,
-            data,
-            args: values.as_ptr(),
-            arg_count: values.len(),
-            result: AegoValue::zero(kinds.result()),
-        };
+        let mut call = self.request(data, &values, kinds.result());
         // SAFETY: see the crate's note.
         AegoVm::call_out(self, vm, || unsafe { callback(&mut call) })?;
         if let Some(text) = call.result.store(kinds.result(), result)? {

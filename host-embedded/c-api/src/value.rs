@@ -171,10 +171,6 @@ impl Arguments<'_> {
 }
 
 impl AegoKinds {
-    /// Of the callback that lets a script connect to a signal.
-    pub(crate) const ACCEPTS: Self =
-        Self { params: [TypeKind::Handle as u8; _], count: 1, result: TypeKind::Bool as u8 };
-
     pub(crate) fn result(&self) -> TypeKind {
         type_kind(self.result)
     }

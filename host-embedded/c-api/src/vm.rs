@@ -23,7 +23,7 @@ enum Access {
     Everything,
     /// A binding's callback is running, and these are what the VM lent it.
     Binding(*mut Engine, *mut Runtime<Engine>),
-    /// A function is running, so only a log, fault or state callback can be asking.
+    /// A function is running, so a callback that cannot use the VM is asking.
     Nothing,
 }
 
@@ -53,9 +53,14 @@ impl AegoVm {
         let outer = owner.access.replace(Access::Binding(engine, vm));
         let status = callback();
         owner.access.set(outer);
+        owner.outcome_of(status)
+    }
+
+    /// What a callback's status means. Its message is that of the last error, if that has this status.
+    pub(crate) fn outcome_of(&self, status: AegoStatus) -> Outcome {
         match status {
             AEGO_OK => Ok(()),
-            _ if owner.error.get().status == status => Err(owner.error.replace(AegoError::NONE)),
+            _ if self.error.get().status == status => Err(self.error.replace(AegoError::NONE)),
             _ => Err(AegoError::new(status, &["the binding failed"])),
         }
     }

@@ -278,6 +278,20 @@ where
     }
 }
 
+/// Likewise for a question about one key, whose answer is the first `link.result` bytes of a `u64`.
+pub(super) fn query_thunk<H, F>(_: F) -> Thunk
+where
+    F: Copy + Fn(&mut H, u32, u64) -> Result<u64, Fail>,
+{
+    // SAFETY: `Thunk`'s contract, with a shape of one key and a result of at most 8 bytes.
+    |machine, args, dst, link| unsafe {
+        let (host, key) = (&mut *machine.host.cast::<H>(), u64::from_le_bytes(*args.cast()));
+        let answer = catch_panic(|| conjure::<F>()(host, link.data, key));
+        let write = |answer: u64| dst.copy_from(answer.to_le_bytes().as_ptr(), link.result.into());
+        give(machine, dst, answer.map(write))
+    }
+}
+
 impl super::NewText {
     pub fn to_bytes(self) -> [u8; 8] {
         self.0.to_le_bytes()

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::function::{dynamic_thunk, host_thunk, vm_thunk};
+use super::function::{dynamic_thunk, host_thunk, query_thunk, vm_thunk};
 use super::{
     ArgList, AssetKind, DynamicCall, HostFn, Item, Keyed, Literal, Outcome, PureFn, Put, PutList,
     ScopeKind, ScriptEnum, Shape, Ty, Value, VmFn, enum_signature,
@@ -272,7 +272,7 @@ impl<H> Scope<'_, '_, H> {
     }
 
     /// A function whose types are known only at run time. One `function` serves many, told apart by
-    /// `data`. For a signal, `params` are a handler's, and the call is as [`ImportKind::Signal`] says.
+    /// `data`.
     pub fn dynamic(
         &mut self,
         (kind, name): (ImportKind, &str),
@@ -280,12 +280,24 @@ impl<H> Scope<'_, '_, H> {
         data: u32,
         function: impl Copy + Fn(&mut H, &mut Runtime<H>, &mut DynamicCall) -> Result<(), Fail>,
     ) -> &mut Self {
-        let mut shape = Shape::new(params, result, Effect::Vm);
-        if kind == ImportKind::Signal {
-            (shape.args, shape.result) = (8, 4);
-        }
+        let shape = Shape::new(params, result, Effect::Vm);
         self.note(Item::Callable { kind, name, params, result, effect: Effect::Vm });
         self.link(kind, name, &shape, dynamic_thunk(function), data)
+    }
+
+    /// [`dynamic`](Self::dynamic) for the imports that must leave the VM alone: `GetComponent`,
+    /// `HasComponent` and `Signal`. `ask` takes `data` and the key, and gives a key, or 0 or 1.
+    pub fn dynamic_query(
+        &mut self,
+        (kind, name): (ImportKind, &str),
+        (params, result): (&[Ty<'_>], Ty<'_>),
+        data: u32,
+        ask: impl Copy + Fn(&mut H, u32, u64) -> Result<u64, Fail>,
+    ) -> &mut Self {
+        let (effect, answer) = (Effect::Host, if kind == ImportKind::GetComponent { 8 } else { 4 });
+        let shape = Shape { args: 8, result: answer, ..Shape::new(params, result, effect) };
+        self.note(Item::Callable { kind, name, params, result, effect });
+        self.link(kind, name, &shape, query_thunk(ask), data)
     }
 
     /// A signal of this component or handle. `accepts` runs when a script connects: false gives it a
