@@ -68,7 +68,7 @@ impl SourceFile {
     }
 
     pub fn is_test(&self) -> bool {
-        self.path.ends_with("_test.aes")
+        self.path.rsplit_once("_test.").is_some_and(|(_, end)| end.eq_ignore_ascii_case("aes"))
     }
 
     pub fn slice(&self, span: Span) -> &str {

@@ -17,7 +17,7 @@ pub enum Sources {
 
 impl Sources {
     pub fn is_script(path: &Path) -> bool {
-        path.extension().is_some_and(|extension| extension == "aes")
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("aes"))
     }
 
     /// Whether `path` stands for sources, and not for a bundle.

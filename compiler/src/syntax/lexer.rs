@@ -34,6 +34,12 @@ pub fn lex(
         names,
         report,
     };
+    // CR is only white space, so here the first `//` would silently take the rest of the file.
+    if let Some(at) = text.trim_end().find('\r').filter(|_| !text.contains('\n')) {
+        let span = Span::new(at as u32, at as u32 + 1);
+        lexer.report.error(1001, span, "this file's lines end in a carriage return alone");
+        lexer.report.note("save it with LF or CRLF line ends");
+    }
     while lexer.at < text.len() {
         lexer.step();
     }

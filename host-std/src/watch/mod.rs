@@ -134,7 +134,8 @@ fn matters(event: &notify::Event, root: &Path) -> bool {
         // A folder that is moved in or out has no extension to go by.
         let is_folder =
             ["scripts", "scenes", "prefabs", "assets"].iter().any(|top| inside.starts_with(top));
-        let extension = inside.extension().map(|extension| extension.as_encoded_bytes());
+        let extension =
+            inside.extension().map(|extension| extension.as_encoded_bytes().to_ascii_lowercase());
         !is_hidden
             && extension.map_or(is_folder, |text| {
                 text.starts_with(b"ae") && text != b"aeb" || text == b"meta"

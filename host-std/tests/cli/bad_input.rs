@@ -36,6 +36,18 @@ fn invalid_utf8_is_a_diagnostic() {
 }
 
 #[test]
+fn lines_that_end_in_cr_alone_are_named() {
+    let desk = Desk::with(&[("a.aes", "package demo\r// A comment.\rscript Lost {}\r")]);
+    desk.fails("run a.aes", 1, "a.aes:1:13 AES1001 this file's lines end in a carriage return");
+}
+
+#[test]
+fn a_scripts_extension_may_be_in_capitals() {
+    let desk = Desk::with(&[("a.aes", &script(HELLO)), ("B.AES", &script(HELLO))]);
+    assert_eq!(desk.ok("run B.AES"), desk.ok("run a.aes"));
+}
+
+#[test]
 fn a_damaged_bundle_is_refused() {
     let desk = Desk::with(&[("a.aes", &script(HELLO))]);
     desk.ok("build a.aes -o a.aeb");
