@@ -186,9 +186,12 @@ macro_rules! script_enum {
         impl $crate::bind::Keyed for $name {
             const TYPE: $crate::bind::Ty<'static> = $crate::bind::Ty::named($crate::types::TypeKind::Enum, $full_name);
 
+            #[inline]
             fn from_key(key: u64) -> Self {
-                const ALL: &[$name] = &[$($name::$member),+];
-                ALL.iter().copied().find(|&member| member as i64 as u64 == key).unwrap_or(ALL[0])
+                $(if key == $name::$member as i64 as u64 {
+                    return $name::$member;
+                })+
+                [$($name::$member),+][0]
             }
 
             fn key(self) -> u64 {

@@ -238,6 +238,7 @@ impl Scheduler {
             now,
             &mut self.slots,
             &mut self.waiting,
+            #[cfg_attr(not(target_os = "none"), inline(always))]
             |slots, lists, slot| {
                 let coroutine = &mut slots[slot as usize];
                 if clock == Clock::Time && coroutine.not_in == phase {

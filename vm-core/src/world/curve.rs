@@ -39,6 +39,7 @@ fn bounce(t: f32) -> f32 {
 
 impl Easing {
     /// How far along it is at `t`, which is clamped to 0..1. Both ends are exact.
+    #[inline]
     pub fn at(self, t: f32) -> f32 {
         const BACK: f32 = 1.70158;
         let t = if t > 0.0 { clamp(t, 0.0, 1.0) } else { 0.0 };

@@ -39,6 +39,7 @@ impl<'m, T: Pod + Zeroable> Pool<'m, T> {
         *self.next.at_mut(slot) = core::mem::replace(&mut self.free, slot);
     }
 
+    #[inline]
     pub fn is_used(&self, slot: u32) -> bool {
         self.next.get(slot as usize) == Some(&USED)
     }

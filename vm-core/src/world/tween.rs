@@ -10,7 +10,7 @@ use super::math::{blend_rotations, lerp};
 use super::target::Target;
 use super::timer::{ENDLESS, MOST_REPEATS, repeats};
 use super::{World, WorldHost};
-use crate::bind::{HostSignal, Value};
+use crate::bind::{HostSignal, Keyed, Value};
 use crate::memory::{NONE, next_generation, pack_key, unpack_key};
 use crate::types::TypeKind;
 use crate::{Color, Curve, Fail, Field, NodeRef, Quat, Registry, Runtime, Vec2, Vec3};
@@ -49,11 +49,13 @@ impl Motion {
     pub const UNSCALED: u32 = 8;
     pub const ROTATION: u32 = 16;
 
+    #[inline]
     fn is(&self, flag: u32) -> bool {
         self.flags & flag != 0
     }
 
     /// Moves on by `dt`, and says whether that was the end.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn advance(&mut self, dt: f32) -> bool {
         self.time += dt;
         for _ in 0..MOST_REPEATS {
@@ -71,6 +73,7 @@ impl Motion {
         false
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn value(&self, progress: Option<f32>) -> [f32; 4] {
         let (from, to) =
             if self.is(Self::BACKWARD) { (self.to, self.from) } else { (self.from, self.to) };
@@ -96,6 +99,33 @@ impl World<'_> {
         self.tweens.give_back(slot);
         self.symbols.release(target.field);
         Tween(pack_key(slot, generation))
+    }
+
+    /// [`step_one`] for the commonest tween, without looking its target up: one that is under way on a 2D
+    /// transform, with a preset. `None` for any other, and in firmware, where flash matters more.
+    #[inline(always)]
+    fn step_pose(&mut self, slot: u32, dt: f32) -> Option<Option<bool>> {
+        let motion = self.tweens.at(slot);
+        let (target, preset) = (motion.target, Easing::from_key(motion.curve));
+        let plain = motion.is(Motion::STARTED) && motion.delay <= 0.0 && preset != Easing::None;
+        if cfg!(target_os = "none") || !plain || target.sort != Target::TRANSFORM {
+            return None;
+        }
+        let (first, count) = match (target.owner, usize::from(target.lane)) {
+            (0, 0) => (0, 2),
+            (0, lane @ (1 | 2)) => (lane - 1, 1),
+            (1, 0) => (2, 1),
+            (2, 0) => (3, 2),
+            (2, lane @ (1 | 2)) => (lane + 2, 1),
+            _ => return None,
+        };
+        self.transform(NodeRef(target.node))?;
+        let motion = self.tweens.at_mut(slot);
+        let finished = motion.advance(dt);
+        let value = motion.value((!finished).then(|| preset.at(motion.time / motion.duration)));
+        let lanes: &mut [f32; 5] = bytemuck::cast_mut(self.transform(NodeRef(target.node))?);
+        (lanes[first + count - 1], lanes[first]) = (value[count - 1], value[0]);
+        Some(finished.then_some(true))
     }
 
     #[inline(never)]
@@ -127,7 +157,10 @@ struct Goal {
 impl Goal {
     fn of<T: Value + Pod>(value: T) -> Self {
         let own: &[f32] = bytemuck::cast_slice(core::slice::from_ref(&value));
-        Self { kind: T::TYPE.kind, lanes: from_fn(|lane| own.get(lane).copied().unwrap_or(0.0)) }
+        Self {
+            kind: <T as Value>::TYPE.kind,
+            lanes: from_fn(|lane| own.get(lane).copied().unwrap_or(0.0)),
+        }
     }
 }
 
@@ -178,9 +211,12 @@ pub(super) fn step<'m, H: WorldHost<'m>>(
         if !tweens.is_used(slot) || tweens.at(slot).is(Motion::UNSCALED) != unscaled {
             continue;
         }
-        let mut motion = *tweens.at(slot);
-        let ending = step_one(host, vm, &mut motion, dt);
-        *host.world().tweens.at_mut(slot) = motion;
+        let ending = host.world().step_pose(slot, dt).unwrap_or_else(|| {
+            let mut motion = *host.world().tweens.at(slot);
+            let ending = step_one(host, vm, &mut motion, dt);
+            *host.world().tweens.at_mut(slot) = motion;
+            ending
+        });
         if let Some(finished) = ending {
             let tween = host.world().retire_tween(slot);
             // Between passes nothing is nested, so the handlers can begin.
