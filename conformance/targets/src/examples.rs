@@ -45,8 +45,8 @@ fn beacon() -> Result {
     });
     let decoded = decoded.map_err(|cause| Error::Failed(format!("defmt-print: {cause}")))?;
     let said = String::from_utf8_lossy(&decoded.stdout) + &*ended.stderr;
-    let wanted =
-        "INFO frame 23: LEDs 1\nINFO frame 45: LEDs 3\nINFO frame 67: LEDs 2\nWARN battery low\n";
+    let beats = [1, 3, 2].map(|leds| format!("INFO  LEDs {leds}; frames went on: true\n"));
+    let wanted = &(beats.concat() + "WARN  battery low\n");
     expect("beacon", &said, wanted)
 }
 
