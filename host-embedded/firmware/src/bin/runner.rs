@@ -55,7 +55,7 @@ fn run() -> Result<u32, Fail> {
     let job = bytemuck::pod_read_unaligned::<Job>(platform::take_item(&mut image)).swapped();
     let scene = str::from_utf8(platform::take_item(&mut image)).ok().filter(|it| !it.is_empty());
     let _padding = platform::take_item(&mut image);
-    let (host, vm) = load(&job, platform::take_item(&mut image))?;
+    let (host, vm) = load(&job, Bundle::parse(platform::take_item(&mut image))?)?;
     start(host, vm, Start { scene, copies: job.copies })?;
     for _ in 0..u64::from(job.frames) {
         frame(host, vm);
@@ -70,10 +70,9 @@ fn run() -> Result<u32, Fail> {
 #[inline(never)]
 fn load(
     job: &Job,
-    bundle: &'static [u8],
+    bundle: Bundle<'static>,
 ) -> Result<(&'static mut Host, &'static mut Machine), Fail> {
     static mut VM: MaybeUninit<Machine> = MaybeUninit::uninit();
-    let bundle = Bundle::parse(bundle)?;
     // SAFETY: this runs once.
     let (spare, place) = unsafe { (platform::spare(), &mut *addr_of_mut!(VM)) };
     let parts =

@@ -22,9 +22,10 @@ const TICKS_PER_SECOND: u32 = 1000;
 const TIMER0_INTERRUPT: u32 = 8;
 
 static TICKS: Ticks = Ticks::new();
+static ALARMS: Mutex<RefCell<Option<Alarms>>> = Mutex::new(RefCell::new(None));
+
 /// The interrupt's end of the queue, and how many alarms have rung.
-static ALARMS: Mutex<RefCell<Option<(Completer<'static, Alarm, ()>, u64)>>> =
-    Mutex::new(RefCell::new(None));
+type Alarms = (Completer<'static, Alarm, ()>, u64);
 
 #[cortex_m_rt::exception]
 fn SysTick() {
