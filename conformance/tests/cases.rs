@@ -9,7 +9,9 @@ use libtest_mimic::{Arguments, Trial};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 /// Codes that no case file can cause.
-const WITHOUT_CASE: [&[u16]; 3] = [
+const WITHOUT_CASE: [&[u16]; 4] = [
+    // These are about a project's documents, not its scripts.
+    &[7001, 7002],
     // `limits.rs` makes their sources.
     &[1002, 1007, 1009, 1109, 2029, 2033, 4009, 4010],
     // These take a host's own binding or a damaged bundle.

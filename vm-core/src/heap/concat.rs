@@ -10,8 +10,6 @@ use crate::machine::{Machine, Step};
 use crate::memory::{pack_key, unpack_key};
 use crate::num;
 
-/// Room for the text of any number.
-const NUMBER_ROOM: u32 = 20;
 /// A part up to this long is moved as this many bytes, where both ends have them: no call, and no branch
 /// on its length.
 const CHUNK: usize = 32;
@@ -96,10 +94,13 @@ impl Machine {
     fn make_room_for_parts(&mut self, parts: Parts, handle: u32) -> Step {
         let mut room = 0u32;
         for (sort, at) in parts {
-            let text = if sort == Part::String {
-                self.text(self.stack.value(at)).map(<[u8]>::len)
-            } else {
-                Some(NUMBER_ROOM as usize)
+            // Exact, or whether a string fits would depend on when a collection ran.
+            let value = self.stack.value(at);
+            let text = match sort {
+                Part::String => self.text(value).map(<[u8]>::len),
+                Part::Int => Some(num::IntBuffer::new().format(value as i64).len()),
+                Part::Float => Some(num::float_text(f32::from_bits(value as u32)).len()),
+                _ => Some(num::bool_text(value as u32 != 0).len()),
             };
             let Some(len) = text else { return self.bad_handle() };
             room = room.saturating_add(len as u32);
