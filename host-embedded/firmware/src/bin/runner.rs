@@ -56,7 +56,7 @@ fn run() -> Result<u32, Fail> {
     let scene = str::from_utf8(platform::take_item(&mut image)).ok().filter(|it| !it.is_empty());
     let _padding = platform::take_item(&mut image);
     let (host, vm) = load(&job, Bundle::parse(platform::take_item(&mut image))?)?;
-    start(host, vm, Start { scene, copies: job.copies })?;
+    start_game(host, vm, Start { scene, copies: job.copies })?;
     for _ in 0..u64::from(job.frames) {
         frame(host, vm);
         end_frame(host, vm);
@@ -96,7 +96,7 @@ fn load(
 }
 
 #[inline(never)]
-fn start(host: &mut Host, vm: &mut Machine, start: Start<'_>) -> Result<(), Fail> {
+fn start_game(host: &mut Host, vm: &mut Machine, start: Start<'_>) -> Result<(), Fail> {
     world::start(host, vm, start)
 }
 
