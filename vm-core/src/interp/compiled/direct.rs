@@ -9,7 +9,7 @@ use super::instructions::Done;
 use super::turns::finish_entries;
 use crate::interp::cpu::{Cpu, Flow, Reg, cold};
 use crate::interp::meaning;
-use crate::machine::{Machine, Step};
+use crate::machine::{CallRecord, Machine, Step};
 use crate::native::EntryPoint;
 
 /// Given to an entry point in place of an offset, lets it go on to the [`next_instance`].
@@ -33,7 +33,7 @@ pub unsafe fn next_instance(
 impl Cpu {
     /// Returns from a native function, which gave `budget`, to the entry whose record is `record`.
     #[inline(always)]
-    fn return_from_turn(&mut self, record: *mut crate::machine::CallRecord, budget: i64) -> Flow {
+    fn return_from_turn(&mut self, record: *mut CallRecord, budget: i64) -> Flow {
         if budget < 0 {
             cold();
             self.machine().native.unwound = 0;

@@ -6,7 +6,7 @@ use super::direct::REPEAT;
 use crate::interp::cpu::{Cpu, Flow};
 use crate::interp::meaning;
 use crate::isa::{Op, Prologue};
-use crate::machine::{EntryKind, Machine, Step, Trapped, Wide};
+use crate::machine::{CallRecord, EntryKind, Machine, Step, Trapped, Wide};
 use crate::native::{EntryPoint, Native};
 
 /// Like `dispatch`: runs the innermost entry, which the host made, until a trap.
@@ -150,24 +150,28 @@ pub(crate) fn interpret(machine: &mut Machine, begin: &dyn Fn(&mut Machine) -> b
         opcode: (Op::MissingReturn as u16).to_le_bytes(),
     };
     let address = (&raw const stop).cast::<u8>().wrapping_add(core::mem::offset_of!(Stop, opcode));
+    let _restore = Restore(machine.calls.top, record);
     machine.calls.current().pc = Wide::new(address);
     let mut running = begin(machine);
-    let result = loop {
+    loop {
         if running {
             crate::interp::dispatch(machine);
         }
         if machine.calls.index() < index {
             machine.calls.set_index(index);
-            break Ok(());
+            return Ok(());
         }
-        if machine.recover_inside(outer).is_err() {
-            break Err(Trapped);
-        }
+        machine.recover_inside(outer)?;
         running = true;
-    };
-    let top = machine.calls.index();
-    machine.calls.set_index(index);
-    machine.calls.current().pc = record.pc;
-    machine.calls.set_index(top);
-    result
+    }
+}
+
+/// Gives a record its return address back, so that not even a panic leaves it pointing at a `Stop`.
+struct Restore(*mut CallRecord, CallRecord);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        // SAFETY: it is one of the machine's records, which nothing borrows now.
+        unsafe { (*self.0).pc = self.1.pc };
+    }
 }
