@@ -146,8 +146,8 @@ fn probe(steps: &[Step], variant: u8, random: &mut Rng) -> Vec<Instr> {
             Kind::Offset4 | Kind::Offset8 | Kind::Offset16 | Kind::OffsetN => 8 * pick(6),
             Kind::Bytes | Kind::Stride => 8,
             Kind::Window => WINDOW,
-            Kind::Cost | Kind::Word => 1,
-            Kind::Int | Kind::Long | Kind::Float | Kind::Small => pick(2),
+            Kind::Cost => 1,
+            Kind::Int | Kind::Long | Kind::Float | Kind::Small | Kind::Word => pick(2),
             _ => 0,
         });
         let mut instr = Instr::new(step.op, &Vec::from_iter(operands));
@@ -204,6 +204,20 @@ fn instruction_starts(bundle: &Bundle<'_>, limit: u32) -> impl Iterator<Item = u
     code.map(|(at, _)| at).take_while(move |&at| at < limit).map(|at| at as usize)
 }
 
+/// Sequences are chosen by the sizes of operands, so a few take a number for a slice or a reference, or
+/// the reverse. Those always fault, and the compiler never emits them.
+fn is_ill_typed(steps: &[Step]) -> bool {
+    steps.windows(2).any(|pair| {
+        let wanted = pair[1].link.map(|link| pair[1].op.operand_names()[usize::from(link)]);
+        let copies = ["Load", "Move"].iter().any(|name| pair[0].op.name().starts_with(name));
+        let takes_text = matches!(pair[1].op, Op::TextEq | Op::TextLt);
+        wanted.is_some_and(|name| {
+            !copies
+                && (pair[0].op.may_collect() || takes_text || ["slice", "target"].contains(&name))
+        })
+    })
+}
+
 /// The script below has these.
 fn needs_a_script(op: Op) -> bool {
     op >= Op::MissingReturn
@@ -248,7 +262,7 @@ fn every_plain_and_fused_opcode_keeps_its_tail_call_and_its_meaning() {
                     break;
                 }
             }
-            assert!(ran > 0, "no operands let {steps:?} run");
+            assert!(ran > 0 || is_ill_typed(steps), "no operands let {steps:?} run");
         }
     });
 }
