@@ -7,6 +7,7 @@ mod profile;
 mod projects;
 mod running;
 mod sizing;
+mod tutorial;
 
 use std::path::PathBuf;
 use std::process::Command;

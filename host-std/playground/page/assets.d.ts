@@ -1,0 +1,4 @@
+declare module "*.aes" {
+  const text: string;
+  export default text;
+}
