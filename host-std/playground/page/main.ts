@@ -18,7 +18,7 @@ let worker: Worker | undefined;
 let wanted: Request = {};
 let [busy, playing, simulated, typing] = [false, true, 0, 0];
 
-const inspector = new Inspector(byId("inspector"), ({ script, name }, value) => (wanted.set = { script, name, value }));
+const inspector = new Inspector(byId("inspector"), ({ script, name }, value) => (wanted.edits ??= []).push({ script, name, value }));
 const editor = createEditor(byId("editor"), () => {
   clearTimeout(typing);
   typing = window.setTimeout(compile, TYPING_PAUSE_MS);

@@ -7,7 +7,7 @@ export interface Request {
   copies?: number;
   frames?: number;
   seek?: number;
-  set?: { script: string; name: string; value: FieldValue };
+  edits?: { script: string; name: string; value: FieldValue }[];
 }
 
 /** Lines and columns count from 1, and columns count code points. */

@@ -52,7 +52,8 @@ impl Playground {
         if let Some(moment) = request["seek"].as_u64() {
             game.seek(moment as usize);
         }
-        if let Err(fail) = inspector::set(&mut game.vm, &request["set"]) {
+        let mut edits = request["edits"].as_array().into_iter().flatten();
+        if let Err(fail) = edits.try_for_each(|edit| inspector::set(&mut game.vm, edit)) {
             answer["failure"] = fail.to_string().into();
         }
         (0..request["frames"].as_u64().unwrap_or(0)).for_each(|_| game.frame());

@@ -107,7 +107,9 @@ mod tests {
         let tens = (-45..=38).map(|power| 10f64.powi(power) as f32).map(f32::to_bits);
         let tens = tens.flat_map(|bits| [bits - 1, bits, bits + 1]);
         let spread = (0..f32::INFINITY.to_bits()).step_by(199_999);
-        for x in edges.chain(tens).chain(spread).map(f32::from_bits).chain([f32::MAX, 2097152.25]) {
+        for x in
+            edges.chain(tens).chain(spread).map(f32::from_bits).chain([f32::MAX, 2097152.0 + 0.25])
+        {
             assert_eq!(super::shortest_digits(x), crate::num::shortest_digits(x), "{x:e}");
         }
     }
