@@ -104,6 +104,21 @@ fn no_forged_word_makes_the_world_panic_or_hang() {
 }
 
 #[test]
+fn a_snapshot_with_more_copies_than_nodes_is_refused() {
+    let manifest = aego::manifest::of::<aego::Standard>().unwrap();
+    let bundle = aego::compile_text("package a\nconst None = 0", &manifest).unwrap();
+    let mut memory = Memory::default();
+    let mut played =
+        Played::start(&mut memory, &bundle, &aego::RunOptions { copies: 7, ..small() });
+    let mut bytes = played.export();
+    played.import(&bytes).unwrap();
+    let copies = bytes.windows(8).position(|word| word == 7u64.to_ne_bytes()).unwrap();
+    bytes[copies..][..8].copy_from_slice(&u64::from(u32::MAX).to_ne_bytes());
+    aego_vm::Snapshot::seal(&mut bytes);
+    assert!(played.import(&bytes).unwrap_err().to_string().contains("host state"));
+}
+
+#[test]
 fn a_tween_follows_its_field_across_a_reload() {
     let project = busy_project();
     let (bundle, [here, there]) = (build(project.root()), &mut <[Memory; 2]>::default());

@@ -47,7 +47,7 @@ pub fn start<'m, H: WorldHost<'m>>(
     let clock = world.clock();
     (clock.fixed_step, clock.longest_frame, clock.most_steps) = (FRAME_SECONDS, 0.1, 4);
     if sandbox && start.scene.is_none() {
-        world.state.copies = start.copies.into();
+        world.state.copies = world.most_copies().min(start.copies.into());
         return restart(host, vm);
     }
     let assets = Assets::of(&vm.bundle());
@@ -190,4 +190,11 @@ pub fn frame<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, seconds: f6
     health::flush(host, vm);
     host.world().end_input();
     host.world().free_destroyed();
+}
+
+impl super::World<'_> {
+    /// One more than there is room for, so that asking for too many still fails.
+    pub(super) fn most_copies(&self) -> u64 {
+        u64::from(self.nodes.capacity()) + 1
+    }
 }

@@ -69,7 +69,8 @@ impl LiveState for World<'_> {
     }
 
     fn is_sound(&self, _: &Bundle<'_>) -> bool {
-        self.tables_are_sound()
+        // A save walks every copy.
+        self.tables_are_sound() && self.state.copies <= self.most_copies()
     }
 }
 
