@@ -181,6 +181,7 @@ impl<H> Runtime<H> {
 impl Machine {
     /// Pushes the entry, whose frame has room for the arguments and the result. Gives the instance's
     /// slot and the function's code.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn begin_call(
         &mut self,
         instance: Option<Instance>,
@@ -188,25 +189,22 @@ impl Machine {
         shape: Shape,
     ) -> Step<(u32, u32)> {
         self.may_enter()?;
-        let function = self.bundle.get::<Function>(method.function);
         let (slot, script) = match instance.map(|instance| self.instances.running(instance.0)) {
             None => (NONE, NONE),
             Some(Some(slot)) => (slot, self.instances.slots.at(slot).script),
             Some(None) => return self.trap(Trap::DeadInstance),
         };
-        if method.bundle != self.bundle.checksum() as u32
-            || function.code == 0
-            || function.script != script
-        {
+        let current = method.bundle == self.bundle.checksum() as u32;
+        let Some(function) =
+            self.function(method.function).filter(|found| current && found.script == script)
+        else {
             return self.refuse(
                 Code::Unresolved,
                 "the method is of another script, or of the code before a reload",
             );
-        }
+        };
         if function.signature != shape.signature {
-            let fail = Fail::coded(Code::Unresolved, self.bundle.name(function.name));
-            return self
-                .raise(fail.text(" has other parameters or another result than the host gave"));
+            return self.refuse_types(function.name);
         }
         self.push_entry(
             EntryKind::Call,
@@ -218,7 +216,15 @@ impl Machine {
         Ok((slot, function.code))
     }
 
+    #[cold]
+    #[inline(never)]
+    fn refuse_types<T>(&mut self, name: u32) -> Step<T> {
+        let fail = Fail::coded(Code::Unresolved, self.bundle.name(name));
+        self.raise(fail.text(" has other parameters or another result than the host gave"))
+    }
+
     /// Runs the call that was begun, and gives its result's address.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn finish_call(&mut self, slot: u32, code: u32) -> Step<*const u8> {
         let (at, frame) = (self.entry, self.regs.fp);
         let outermost = self.entry_at(at).parent == NONE;

@@ -152,6 +152,7 @@ impl<'a> Bundle<'a> {
     }
 
     /// Also the bundle's identity.
+    #[inline]
     pub fn checksum(&self) -> u64 {
         u64::from(self.word(2)) | u64::from(self.word(3)) << 32
     }

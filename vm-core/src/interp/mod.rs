@@ -23,6 +23,7 @@ use cpu::{Cpu, Flow};
 use crate::machine::Machine;
 
 /// Runs from `machine.regs` until a trap.
+#[inline]
 pub(crate) fn dispatch(machine: &mut Machine) {
     match machine.settings.dispatcher {
         #[cfg(tail_calls)]

@@ -81,6 +81,7 @@ impl Carriers {
     }
 }
 
+#[inline]
 pub(super) fn run(machine: &mut Machine) {
     // SAFETY: the machine's own state is at an instruction of verified code, or at a return address.
     // It takes no carrier, as it begins a function or follows a call or a yield.

@@ -223,7 +223,7 @@ macro_rules! instruction_set {
             NextHandler = next_handler();
             NextCoroutine = next_coroutine();
             Started = started();
-            Called = called();
+            Called = call_ended();
         }
     };
 }

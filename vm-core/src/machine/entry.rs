@@ -77,6 +77,10 @@ pub(crate) struct Entry {
     pub args: u32,
 }
 
+/// What a handler adds to its outer call's total besides what it spends, so that a storm of empty
+/// handlers ends as soon as an endless loop of that many budgets would.
+pub(crate) const HANDLER_OVERHEAD: i64 = 8;
+
 pub(crate) const ENTRY_SIZE: u32 = size_of::<Entry>() as u32;
 
 impl Entry {
@@ -106,12 +110,21 @@ pub(crate) fn return_address(op: Op) -> *const u8 {
 impl Machine {
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn entry_at(&self, offset: u32) -> &Entry {
-        bytemuck::from_bytes(self.stack.slice(offset, ENTRY_SIZE))
+        // SAFETY: see `entry_address`.
+        unsafe { &*self.entry_address(offset) }
     }
 
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn entry_at_mut(&mut self, offset: u32) -> &mut Entry {
-        bytemuck::from_bytes_mut(self.stack.slice_mut(offset, ENTRY_SIZE))
+        // SAFETY: see `entry_address`.
+        unsafe { &mut *self.entry_address(offset) }
+    }
+
+    /// Every offset of an entry comes from `push_entry`, which checks its room; no script can name one.
+    #[inline(always)]
+    fn entry_address(&self, offset: u32) -> *mut Entry {
+        debug_assert!(offset.is_multiple_of(8) && offset <= self.stack.len() - ENTRY_SIZE);
+        self.stack.pointer(offset).cast()
     }
 
     /// Begins an entry at the 8-aligned `offset` in the stack, with room for `args` bytes in its
@@ -167,10 +180,20 @@ impl Machine {
     /// Ends the innermost entry, which has been returned to. The code it interrupted goes on.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn pop_entry(&mut self) -> Step {
+        self.pop_entry_of(self.entry_at(self.entry).kind())
+    }
+
+    /// The same, where its kind is known.
+    #[inline(always)]
+    pub(crate) fn pop_entry_of(&mut self, kind: EntryKind) -> Step {
         let entry = *self.entry_at(self.entry);
+        // A binding's calls have budgets of their own, like handlers, and count as those do.
+        if kind == EntryKind::Call {
+            self.total_left -= self.budget + HANDLER_OVERHEAD - self.regs.budget;
+        }
         (self.entry, self.regs.pc, self.regs.fp) =
             (entry.parent, self.address_of(entry.pc), self.stack.pointer(entry.fp));
-        match entry.kind() {
+        match kind {
             EntryKind::Emit | EntryKind::HostEmit => self.end_emit(entry.subject),
             EntryKind::Phase | EntryKind::Start if entry.subject != NONE => {
                 self.leave_coroutine(entry.subject)
@@ -178,10 +201,10 @@ impl Machine {
             _ => {}
         }
         // A coroutine's first stretch spends its starter's budget.
-        if entry.kind() != EntryKind::Start {
+        if kind != EntryKind::Start {
             self.regs.budget = entry.budget;
         }
-        if entry.kind().is_native() { self.trap(Trap::Halt) } else { Ok(()) }
+        if kind.is_native() { self.trap(Trap::Halt) } else { Ok(()) }
     }
 
     /// Begins an `Emit` of the `bytes` of arguments that end at the 8-aligned `end`. False if

@@ -8,11 +8,11 @@ mod unwind;
 #[cfg(feature = "native")]
 pub(crate) use calls::CallRecord;
 pub(crate) use calls::Calls;
-pub(crate) use entry::{ENTRY_SIZE, Entry, EntryKind, return_address};
+pub(crate) use entry::{ENTRY_SIZE, Entry, EntryKind, HANDLER_OVERHEAD, return_address};
 pub(crate) use link::{Link, Linker, Thunk, Wide};
 
 use crate::Settings;
-use crate::bundle::{Bundle, Import, Section};
+use crate::bundle::{Bundle, Function, Import, Section};
 use crate::fault::{Code, Fail, Fault};
 use crate::heap::Heap;
 use crate::instances::Instances;
@@ -24,14 +24,17 @@ use crate::signals::Signals;
 use crate::types::SELF_FIELD;
 
 /// The interpreter's state between instructions. While it runs, these are in machine registers.
+///
+/// `pc` and `fp` lie apart, or an entry would read both in one load that stalls on their fresh stores.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(crate) struct Regs {
     /// In the bundle's code, or at a [`return_address`]. The code's very start means no script.
     pub pc: *const u8,
-    /// The frame's start, in the stack.
-    pub fp: *mut u8,
     /// The instance's fields, in the arena; the arena's start when there is no instance.
     pub this: *mut u8,
+    /// The frame's start, in the stack.
+    pub fp: *mut u8,
     /// Units left. Below zero is a fault.
     pub budget: i64,
 }
@@ -85,6 +88,9 @@ pub struct Machine {
     pub(crate) code: *const u8,
     /// The bundle's text section.
     pub(crate) constants: &'static [u8],
+    /// The rows of its functions, which every call from the host looks at.
+    #[cfg(not(target_os = "none"))]
+    pub(crate) functions: &'static [[u8; size_of::<Function>()]],
     /// The host that the call in progress was given.
     pub(crate) host: *mut (),
     /// What the handlers of the outer call in progress may still spend.
@@ -141,6 +147,8 @@ impl Machine {
             stack_limit: null,
             code: null,
             constants: &[],
+            #[cfg(not(target_os = "none"))]
+            functions: &[],
             host: null.cast(),
             total_left: 0,
             budget: 0,
@@ -166,6 +174,10 @@ impl Machine {
     pub(crate) fn adopt(&mut self, bundle: Bundle<'static>) {
         self.bundle = bundle;
         self.constants = bundle.section(Section::Text);
+        #[cfg(not(target_os = "none"))]
+        {
+            self.functions = bundle.section(Section::Functions).as_chunks().0;
+        }
         self.code = bundle.section(Section::Code).as_ptr();
         self.heap.limit = (self.heap.arena.len() - bundle.largest_record()) & !7;
         assert!(self.heap.top <= self.heap.limit);
@@ -212,6 +224,14 @@ impl Machine {
     #[inline(always)]
     pub(crate) fn own_key(&self) -> u64 {
         self.heap.arena.value(self.heap.arena.offset(self.regs.this) + SELF_FIELD as u32)
+    }
+
+    #[inline(always)]
+    pub(crate) fn function(&self, index: u32) -> Option<Function> {
+        #[cfg(not(target_os = "none"))]
+        return self.functions.get(index as usize).map(|row| crate::bundle::Record::read(row));
+        #[cfg(target_os = "none")]
+        Some(self.bundle.get::<Function>(index)).filter(|function| function.code != 0)
     }
 
     /// The offset in the code of an address in it.
@@ -282,6 +302,7 @@ impl Machine {
     }
 
     /// Runs from `regs` until the entry that native code has just made is over.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn run(&mut self) {
         self.nesting += 1;
         loop {
@@ -306,6 +327,7 @@ impl Machine {
     }
 
     /// Runs the entry that native code has just made, from the start of the function at `code`.
+    #[inline]
     pub(crate) fn run_function(&mut self, code: u32) {
         if crate::interp::enter(self, code) || self.recover().is_ok() {
             self.run();
@@ -323,6 +345,7 @@ impl Machine {
     }
 
     /// Whether native code may start a script now.
+    #[inline]
     pub(crate) fn may_enter(&mut self) -> Step {
         if self.unwind_to != NONE || self.nesting >= self.settings.nesting {
             return self.refuse(Code::Depth, "bindings and scripts call each other too deeply");

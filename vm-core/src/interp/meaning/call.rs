@@ -85,13 +85,17 @@ meanings! {
     pub fn called(c: &mut Cpu) -> Flow {
         #[inline(never)]
         fn pop_entry(m: &mut Machine) -> crate::machine::Step {
-            // A binding's calls have budgets of their own, like handlers, and count as those do.
-            if m.entry_at(m.entry).kind() == EntryKind::Call {
-                m.total_left -= m.budget + super::events::HANDLER_OVERHEAD - m.regs.budget;
-            }
             m.pop_entry()
         }
         c.outside(pop_entry).map_or(Flow::Trap, |()| Flow::Jumped)
+    }
+
+    /// `called`, for the host's call, without leaving the handler.
+    pub fn call_ended(c: &mut Cpu) -> Flow {
+        if cfg!(target_os = "none") {
+            return called(c);
+        }
+        c.outside(|m| m.pop_entry_of(EntryKind::Call)).map_or(Flow::Trap, |()| Flow::Jumped)
     }
 
     pub fn next_instance(c: &mut Cpu) -> Flow {

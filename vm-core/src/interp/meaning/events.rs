@@ -5,14 +5,10 @@ use super::*;
 use crate::NodeRef;
 use crate::fault::Code;
 use crate::interp::cpu::cold;
-use crate::machine::{ENTRY_SIZE, EntryKind, Machine, Step, Trap};
+use crate::machine::{ENTRY_SIZE, EntryKind, HANDLER_OVERHEAD, Machine, Step, Trap};
 use crate::memory::{NONE, copy_words, some};
 use crate::sched::Wait;
 use crate::signals::{SCRIPT_OWNER, SignalId};
-
-/// What a handler adds to its outer call's total besides what it spends, so that a storm of empty
-/// handlers ends as soon as an endless loop of that many budgets would.
-pub(super) const HANDLER_OVERHEAD: i64 = 8;
 
 impl Machine {
     /// The 8-aligned end and size of the arguments at `args`. They begin 8-aligned, unless forged.
