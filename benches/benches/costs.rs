@@ -1,4 +1,4 @@
-//! What each thing that a game does many times a frame costs, and what loading and building cost.
+//! What each thing that a game does many times a frame costs, and what loading costs.
 
 use aego::console::Recording;
 use aego::vm::bundle::Bundle;
@@ -145,22 +145,6 @@ fn program(lines: usize, per_function: usize) -> String {
     FIELDS.to_owned() + &(0..lines / per_function).map(function).collect::<String>()
 }
 
-fn building(c: &mut Criterion) {
-    let mut group = c.benchmark_group("build, a line of");
-    group.sample_size(10).sampling_mode(criterion::SamplingMode::Flat);
-    for (name, lines, per_function) in [
-        ("20,000", 20_000, 20),
-        ("200,000", 200_000, 20),
-        ("one function of 2,000", 2_000, 2_000),
-        ("one function of 20,000", 20_000, 20_000),
-    ] {
-        let members = program(lines, per_function);
-        group
-            .throughput(Throughput::Elements(lines as u64))
-            .bench_function(name, |b| b.iter(|| compile(&members)));
-    }
-}
-
 fn loading(c: &mut Criterion) {
     let (bytes, options) = (compile(&program(20_000, 20)), RunOptions::default());
     let (console, _) = Console::new(Recording::default());
@@ -175,5 +159,5 @@ fn loading(c: &mut Criterion) {
     });
 }
 
-criterion_group!(costs, entries, operations, collection, building, loading);
+criterion_group!(costs, entries, operations, collection, loading);
 criterion_main!(costs);
