@@ -194,17 +194,45 @@ impl<H> Runtime<H> {
         self.checked(room).map(|()| NewText(self.machine.store_text(text.as_bytes())))
     }
 
+    /// Makes sure that the heap can take all these strings, so that storing them cannot fail halfway.
+    pub fn reserve_texts<'t>(&mut self, texts: impl Iterator<Item = &'t str>) -> Result<(), Fail> {
+        let (bytes, count) = texts.fold((0u32, 0u32), |(bytes, count), text| {
+            (bytes.saturating_add(text.needs().0), count.saturating_add(1))
+        });
+        let room = if count == 0 { Ok(()) } else { self.machine.make_room(bytes, count) };
+        self.checked(room)
+    }
+
     /// A slice for a binding to return.
     pub fn new_slice<T: Value>(&mut self, items: &[T]) -> Result<NewSlice<T>, Fail> {
-        let bytes = u32::try_from(items.len().saturating_mul(T::TYPE.size())).unwrap_or(u32::MAX);
+        let (value, store) = self.new_slice_dynamic(items.len(), T::TYPE.size())?;
+        let store = store.chunks_exact_mut(T::TYPE.size());
+        items.iter().zip(store).for_each(|(item, bytes)| item.store(bytes));
+        Ok(NewSlice(value, PhantomData))
+    }
+
+    /// [`new_slice`](Self::new_slice) for a plain type known only at run time. Gives the slice's value,
+    /// and its items' bytes to fill.
+    #[inline]
+    pub fn new_slice_dynamic(
+        &mut self,
+        count: usize,
+        item_size: usize,
+    ) -> Result<(u64, &mut [u8]), Fail> {
+        let bytes = u32::try_from(count.saturating_mul(item_size)).unwrap_or(u32::MAX);
         let room = self.machine.make_room(padded(bytes), 1);
         self.checked(room)?;
         let heap = &mut self.machine.heap;
         let handle = heap.allocate(bytes, padded(bytes), PLAIN);
-        let store =
-            heap.arena.slice_mut(heap.offset(handle), bytes).chunks_exact_mut(T::TYPE.size());
-        items.iter().zip(store).for_each(|(item, bytes)| item.store(bytes));
-        Ok(NewSlice(pack_key(handle, items.len() as u32), PhantomData))
+        Ok((pack_key(handle, count as u32), heap.arena.slice_mut(heap.offset(handle), bytes)))
+    }
+
+    /// The items of a slice's value, of a plain type known only at run time. `None` if it is forged.
+    pub fn items_dynamic(&mut self, slice: u64, item_size: usize) -> Option<&mut [u8]> {
+        let ((handle, count), heap) = (unpack_key(slice), &mut self.machine.heap);
+        let bytes = count.checked_mul(item_size.try_into().ok()?)?;
+        heap.bytes(handle, bytes)?;
+        Some(heap.arena.slice_mut(heap.offset(handle), bytes))
     }
 
     /// Where an element is in the arena.

@@ -126,6 +126,11 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Bytes so far, whether or not they fit.
+    pub fn size(&self) -> usize {
+        self.len
+    }
+
     pub fn finish(self) -> Result<&'a [u8], Fail> {
         let save = self.buffer.get_mut(..self.len).ok_or_else(|| Fail::full("save_bytes"))?;
         let (header, records) = save.split_at_mut(HEADER_SIZE);

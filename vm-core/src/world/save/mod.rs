@@ -7,6 +7,7 @@
 mod addresses;
 mod bindings;
 mod format;
+mod instance;
 mod read;
 mod storage;
 mod values;
@@ -16,6 +17,7 @@ use addresses::Addresses;
 pub use bindings::bind;
 use bytemuck::{Pod, Zeroable};
 use format::{Record, Records, Writer};
+pub use instance::{InstanceSave, NodeMap};
 pub use storage::{MemoryStorage, Storage};
 pub use values::{Stored, Values};
 

@@ -105,7 +105,7 @@ fn instance_named<H>(vm: &Runtime<H>, node: NodeRef, name: &str) -> Option<Insta
 }
 
 /// A field keeps its default if it is no longer `@persist`, or the value does not fit it.
-fn restore_field<H>(
+pub(super) fn restore_field<H>(
     vm: &mut Runtime<H>,
     bundle: &Bundle<'_>,
     instance: Instance,

@@ -10,7 +10,7 @@ use crate::world::format::{self, Assets};
 use crate::world::frame::sandbox_name;
 use crate::world::tree::Node;
 use crate::world::{World, key_of};
-use crate::{Fail, Field, Instance, NodeRef, Runtime};
+use crate::{Fail, Field, Instance, NodeRef, Runtime, ScriptId};
 
 pub(super) struct Saver<'a, 'm> {
     pub world: &'a mut World<'m>,
@@ -30,7 +30,7 @@ impl<'a> Saver<'a, '_> {
         for (node, key, value) in values.iter() {
             // The node may have been destroyed since it put the value.
             if node.is_nil() || self.world.is_alive(node) {
-                let plain = self.lasting(value);
+                let plain = lasting(self.addresses, value);
                 self.about(node)
                     .record(Record::Value(key, plain.as_ref().map_or(value, Plain::stored)));
             }
@@ -119,33 +119,46 @@ impl<'a> Saver<'a, '_> {
         instance: Instance,
     ) -> Result<(), Fail> {
         let Some((node, script)) = vm.whereabouts(instance) else { return Ok(()) };
-        let persists = |field: &Field| field.flags(bundle).contains(MemberFlags::PERSIST);
-        for (index, field) in bundle.fields(script).filter(persists).enumerate() {
+        let addresses = self.addresses;
+        for (index, field) in persisted(bundle, script).enumerate() {
             if index == 0 {
                 self.about(node).record(Record::Script(vm.script_name(script)));
             }
-            let (name, ty) = (field.name(bundle), field.ty(bundle));
-            let bytes = match ty.kind {
-                TypeKind::String => vm.get::<&str>(instance, field)?.as_bytes(),
-                _ => vm.field_bytes(instance, field, ty)?,
-            };
-            let member = field.choices(bundle).find(|&(_, number)| number == i64::load(bytes));
-            let member = member.map_or("", |(member, _)| member);
-            let value = Stored { kind: ty.kind, bytes };
-            let plain = self.lasting(value);
-            self.out.record_with(
-                Record::Field(name, plain.as_ref().map_or(value, Plain::stored)),
-                member,
-            );
+            write_field(vm, bundle, instance, field, &mut self.out, |it| lasting(addresses, it))?;
         }
         Ok(())
     }
+}
 
-    /// A value in the form that it has in every run. `None` for a string, which has no other.
-    fn lasting(&self, value: Stored<'_>) -> Option<Plain> {
-        match value.get() {
-            Some(node) => Some(Plain::of(NodeRef(self.addresses.of(node)))),
-            None => Plain::copy(value),
-        }
+/// A value in the form that it has in every run. `None` for a string, which has no other.
+fn lasting(addresses: &Addresses<'_>, value: Stored<'_>) -> Option<Plain> {
+    match value.get() {
+        Some(node) => Some(Plain::of(NodeRef(addresses.of(node)))),
+        None => Plain::copy(value),
     }
+}
+
+pub(super) fn persisted(bundle: &Bundle<'_>, script: ScriptId) -> impl Iterator<Item = Field> {
+    bundle.fields(script).filter(|field| field.flags(bundle).contains(MemberFlags::PERSIST))
+}
+
+pub(super) fn write_field<H>(
+    vm: &mut Runtime<H>,
+    bundle: &Bundle<'_>,
+    instance: Instance,
+    field: Field,
+    out: &mut Writer<'_>,
+    lasting: impl FnOnce(Stored<'_>) -> Option<Plain>,
+) -> Result<(), Fail> {
+    let (name, ty) = (field.name(bundle), field.ty(bundle));
+    let bytes = match ty.kind {
+        TypeKind::String => vm.get::<&str>(instance, field)?.as_bytes(),
+        _ => vm.field_bytes(instance, field, ty)?,
+    };
+    let member = field.choices(bundle).find(|&(_, number)| number == i64::load(bytes));
+    let member = member.map_or("", |(member, _)| member);
+    let value = Stored { kind: ty.kind, bytes };
+    let plain = lasting(value);
+    out.record_with(Record::Field(name, plain.as_ref().map_or(value, Plain::stored)), member);
+    Ok(())
 }
