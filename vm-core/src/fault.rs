@@ -119,6 +119,40 @@ impl fmt::Display for Fail {
 
 impl core::error::Error for Fail {}
 
+/// An error with a fixed message, such as `&Reason::Full("nodes")`. It is one word where a [`Fail`] is
+/// many, so it is cheaper to pass on; `?` makes a `Fail` of it.
+pub type Refusal = &'static Reason;
+
+/// Each is like the [`Fail`] constructor of its name, and `Failed` like [`Fail::new`].
+#[derive(Debug, PartialEq, Eq)]
+pub enum Reason {
+    Failed(&'static str),
+    Dead(&'static str),
+    Full(&'static str),
+    Coded(Code, &'static str),
+}
+
+impl From<&Reason> for Fail {
+    #[cold]
+    #[inline(never)]
+    fn from(reason: &Reason) -> Self {
+        match *reason {
+            Reason::Failed(message) => Self::new(message),
+            Reason::Dead(message) => Self::dead(message),
+            Reason::Full(capacity) => Self::full(capacity),
+            Reason::Coded(code, message) => Self::coded(code, message),
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Fail::from(self).fmt(f)
+    }
+}
+
+impl core::error::Error for Reason {}
+
 /// A [`Fail`] with the code AES6010 and a formatted message.
 #[macro_export]
 macro_rules! fail {

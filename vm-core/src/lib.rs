@@ -35,7 +35,7 @@ pub use bind::{
     AssetRef, Color, ComponentRef, Curve, NodeRef, Quat, Rect, Registry, TableRef, Transform2D,
     Transform3D, Vec2, Vec3,
 };
-pub use fault::{Code, Fail, Fault, Frame};
+pub use fault::{Code, Fail, Fault, Frame, Reason, Refusal};
 pub use hash::{PartKind, StatePart};
 pub use memory::Capacities;
 pub use reload::{Generation, ReloadReport, ReloadWarning};

@@ -72,7 +72,7 @@ pub(crate) fn declare(
     keep: &mut dyn FnMut(Parsed),
 ) -> Outcome {
     world::log::bind(registry);
-    world::rand::bind(registry, |engine| &mut engine.random);
+    world::rand::bind(registry);
     #[cfg(feature = "math")]
     world::math::bind(registry);
     let mut owner = None;

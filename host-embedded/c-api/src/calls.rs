@@ -81,7 +81,7 @@ pub unsafe extern "C" fn aego_call(
         let &AegoMethod { function, bundle, signature, kinds } = unsafe { given(method) }?;
         let (args, kind) = (kinds.lay_out(unsafe { array(args, arg_count) }?)?, kinds.result());
         let (size, result_size) = (args.bytes().len() as u16, kind.size());
-        let shape = Shape { signature, args: size, result: result_size as u16, effect: Effect::Vm };
+        let shape = Shape { signature, args: size, result: result_size as u8, effect: Effect::Vm };
         let target = (Method { function, bundle }, shape);
         let instance = (instance != 0).then_some(Instance(instance));
         let mut bytes = [0; TypeKind::Transform3D.size()];

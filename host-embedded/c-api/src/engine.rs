@@ -5,6 +5,7 @@ use core::ffi::c_void;
 use aego_vm::memory::Table;
 use aego_vm::types::{TypeKind, name_id};
 use aego_vm::world::Random;
+use aego_vm::world::rand::RandomHost;
 use aego_vm::{Fail, Runtime, SignalArgs};
 
 use crate::bindings::{AegoBinding, Parsed, Role};
@@ -170,5 +171,11 @@ pub unsafe extern "C" fn aego_return(call: *mut AegoCall, value: AegoValue) -> A
             let text = AegoText::from(text.to_str()?);
             engine.texts.copy(text, true).map(|copy| call.result = copy)
         })
+    }
+}
+
+impl RandomHost for Engine {
+    fn random(&mut self) -> &mut Random {
+        &mut self.random
     }
 }

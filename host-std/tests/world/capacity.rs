@@ -61,7 +61,7 @@ fn names_that_nothing_uses_make_room() {
         assert_eq!(world.remove_tag(node, &format!("Round.N{}", round - 1)), round > 0);
     }
     assert!(world.has_tag(node, "Round.N199") && world.name(node) == "Keeper");
-    assert_eq!(world.add_tag(node, &"x".repeat(60)).unwrap_err().code(), Code::Exhausted);
+    assert_eq!(world.add_tag(node, &"x".repeat(60)), Err(&aego::vm::Reason::Full("name_bytes")));
 }
 
 #[test]

@@ -209,7 +209,7 @@ impl Machine {
         self.push_entry(
             EntryKind::Call,
             self.stack_top,
-            shape.args.max(shape.result).into(),
+            shape.args.max(shape.result.into()).into(),
             self.inlined,
         )?
         .instance = slot;

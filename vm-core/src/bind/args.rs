@@ -39,26 +39,44 @@ impl<'a> Reader<'a> {
         T::load(bytes)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn text(&mut self) -> Option<&'a str> {
-        let value = self.value::<u64>();
+        let at = self.next;
+        self.next = at.wrapping_add(TypeKind::String.size());
         // SAFETY: `new`'s promise, which also keeps the bytes in place for `'a`.
         unsafe {
             let machine = &mut *self.machine;
-            let Some(text) = machine.text(value).and_then(|bytes| str::from_utf8(bytes).ok())
-            else {
-                return machine.bad_handle().ok();
-            };
-            let (mut start, len) = (text.as_ptr(), text.len());
-            if self.copy_text {
-                let (at, end) = (machine.stack_top, machine.stack_top + padded(len as u32));
-                machine.need_stack(end).ok()?;
-                machine.stack_top = end;
-                start.copy_to_nonoverlapping(machine.stack.pointer(at), len);
-                start = machine.stack.pointer(at);
-            }
-            Some(str::from_utf8_unchecked(core::slice::from_raw_parts(start, len)))
+            if self.copy_text { copied_text(machine, at) } else { text_in_place(machine, at) }
         }
+    }
+}
+
+/// # Safety
+/// A string value lies at `at`, and the heap is left alone for `'a`.
+#[inline(never)]
+unsafe fn text_in_place<'a>(machine: &mut Machine, at: *const u8) -> Option<&'a str> {
+    // SAFETY: the caller's promise.
+    let value = unsafe { Reader::new(machine, at, false) }.value();
+    match machine.text(value).map(str::from_utf8) {
+        // SAFETY: the caller's promise.
+        Some(Ok(text)) => Some(unsafe { &*core::ptr::from_ref(text) }),
+        _ => machine.bad_handle().ok(),
+    }
+}
+
+/// # Safety
+/// A string value lies at `at`, and the stack below `stack_top` is left alone for `'a`.
+#[inline(never)]
+unsafe fn copied_text<'a>(machine: &mut Machine, at: *const u8) -> Option<&'a str> {
+    // SAFETY: the heap is left alone until the copy is made, in room that `need_stack` has checked.
+    unsafe {
+        let text = core::ptr::from_ref(text_in_place(machine, at)?.as_bytes());
+        let (start, end) = (machine.stack_top, machine.stack_top + padded(text.len() as u32));
+        machine.need_stack(end).ok()?;
+        machine.stack_top = end;
+        let copy = machine.stack.pointer(start);
+        copy.copy_from_nonoverlapping(text.cast(), text.len());
+        Some(str::from_utf8_unchecked(core::slice::from_raw_parts(copy, text.len())))
     }
 }
 

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::Runtime;
 use crate::bundle::ImportKind;
-use crate::fault::Fail;
+use crate::fault::{Fail, Reason, Refusal};
 
 /// The declarations of a struct `T`, which `find` finds in the host from a key `K` at every access.
 /// It derefs to its [`Scope`], for methods that need more than the struct.
@@ -19,10 +19,7 @@ pub struct ComponentScope<'s, 'a, H, K, T, Find> {
     types: PhantomData<fn(K) -> T>,
 }
 
-#[cold]
-fn gone() -> Fail {
-    Fail::dead("the reference is nil, or what it named is gone")
-}
+const GONE: Refusal = &Reason::Dead("the reference is nil, or what it named is gone");
 
 impl<'a, H> Registry<'a, H> {
     /// A component. `find` gives `None` if the node is nil or destroyed, or does not have one.
@@ -33,18 +30,14 @@ impl<'a, H> Registry<'a, H> {
     ) -> ComponentScope<'_, 'a, H, ComponentRef<T>, T, impl Copy + Fn(&mut H, u64) -> Option<&mut T>>
     {
         let mut scope = self.scope(ScopeKind::Component, T::NAME);
-        scope.on_host::<(NodeRef,), ComponentRef<T>>(
-            ImportKind::GetComponent,
-            "",
-            move |host, (node,)| {
-                if node.is_nil() {
-                    return Err(Fail::dead("node reference is nil"));
-                }
-                Ok(ComponentRef::new(find(host, node).map_or(0, |_| node.0)))
-            },
-        );
-        scope.on_host::<(NodeRef,), bool>(ImportKind::HasComponent, "", move |host, (node,)| {
-            Ok(find(host, node).is_some())
+        scope.on_host::<(NodeRef,), _>(ImportKind::GetComponent, "", move |host, (node,)| {
+            if node.is_nil() {
+                return Err(&Reason::Dead("node reference is nil"));
+            }
+            Ok(ComponentRef::<T>::new(find(host, node).map_or(0, |_| node.0)))
+        });
+        scope.on_host::<(NodeRef,), _>(ImportKind::HasComponent, "", move |host, (node,)| {
+            find(host, node).is_some()
         });
         // So that a doc which follows is the component's.
         scope.note(Item::Scope(ScopeKind::Component, T::NAME));
@@ -81,8 +74,8 @@ impl<H, K: Keyed, T, Find: Copy + Fn(&mut H, u64) -> Option<&mut T>>
     #[inline(always)]
     pub fn read_only<V: Put>(&mut self, name: &str, get: impl Copy + Fn(&T) -> V) -> &mut Self {
         let find = self.find;
-        self.scope.on_host::<(K,), V>(ImportKind::Get, name, move |host, (key,)| {
-            find(host, key.key()).map(|found| get(found)).ok_or_else(gone)
+        self.scope.on_host::<(K,), _>(ImportKind::Get, name, move |host, (key,)| {
+            find(host, key.key()).map(|found| get(found)).ok_or(GONE)
         });
         self
     }
@@ -92,7 +85,7 @@ impl<H, K: Keyed, T, Find: Copy + Fn(&mut H, u64) -> Option<&mut T>>
     pub fn text(&mut self, name: &str, get: impl Copy + Fn(&T) -> &str) -> &mut Self {
         let find = self.find;
         let read = move |host: &mut H, vm: &mut Runtime<H>, key: K| {
-            vm.new_text(get(find(host, key.key()).ok_or_else(gone)?))
+            vm.new_text(get(find(host, key.key()).ok_or(GONE)?))
         };
         self.scope.vm_func_as::<(K,), _, _>(ImportKind::Get, name, read);
         self
@@ -103,7 +96,7 @@ impl<H, K: Keyed, T, Find: Copy + Fn(&mut H, u64) -> Option<&mut T>>
     pub fn list<V: Value>(&mut self, name: &str, get: impl Copy + Fn(&T) -> &[V]) -> &mut Self {
         let find = self.find;
         let read = move |host: &mut H, vm: &mut Runtime<H>, key: K| {
-            vm.new_slice(get(find(host, key.key()).ok_or_else(gone)?))
+            vm.new_slice(get(find(host, key.key()).ok_or(GONE)?))
         };
         self.scope.vm_func_as::<(K,), _, _>(ImportKind::Get, name, read);
         self
@@ -134,15 +127,11 @@ impl<H, T: Component, Find: Copy + Fn(&mut H, u64) -> Option<&mut T>>
     ) -> &mut Self {
         let find = self.find;
         self.scope
-            .on_host::<(ComponentRef<T>, V), ()>(
-                ImportKind::Set,
-                name,
-                move |host, (key, value)| {
-                    find(host, key.0).map(|found| *field(found) = value).ok_or_else(gone)
-                },
-            )
-            .on_host::<(ComponentRef<T>,), V>(ImportKind::Get, name, move |host, (key,)| {
-                find(host, key.0).map(|found| *field(found)).ok_or_else(gone)
+            .on_host::<(ComponentRef<T>, V), _>(ImportKind::Set, name, move |host, (key, value)| {
+                find(host, key.0).map(|found| *field(found) = value).ok_or(GONE)
+            })
+            .on_host::<(ComponentRef<T>,), _>(ImportKind::Get, name, move |host, (key,)| {
+                find(host, key.0).map(|found| *field(found)).ok_or(GONE)
             });
         self
     }
@@ -176,8 +165,8 @@ impl<H, T: Component, Find: Copy + Fn(&mut H, u64) -> Option<&mut T>>
         method: F,
     ) -> &mut Self {
         let find = self.find;
-        self.scope.on_host::<A, R::Value>(kind, name, move |host, args| {
-            method.call(find(host, F::key(&args).0).ok_or_else(gone)?, args).into_result()
+        self.scope.on_host::<A, _>(kind, name, move |host, args| {
+            method.call(find(host, F::key(&args).0).ok_or(GONE)?, args).into_result()
         });
         self
     }
@@ -187,7 +176,7 @@ impl<H, T: Component, Find: Copy + Fn(&mut H, u64) -> Option<&mut T>>
     pub fn signal<A: PutList>(&mut self, signal: &HostSignal<ComponentRef<T>, A>) -> &mut Self {
         let find = self.find;
         self.scope
-            .signal(signal, move |host, key| find(host, key.0).map(|_| true).ok_or_else(gone));
+            .signal(signal, move |host, key| Ok(find(host, key.0).map(|_| true).ok_or(GONE)?));
         self
     }
 
@@ -209,24 +198,24 @@ impl<H, T: AssetKind, Find> ComponentScope<'_, '_, H, AssetRef<T>, T, Find> {
         len: impl Copy + Fn(&mut H, TableRef<T>) -> Option<u32>,
     ) -> &mut Self {
         self.scope
-            .on_host::<(TableRef<T>, &str), AssetRef<T>>(
+            .on_host::<(TableRef<T>, &str), _>(
                 ImportKind::Method,
                 "Row",
                 move |host, (table, id)| {
-                    len(host, table).ok_or_else(gone)?;
+                    len(host, table).ok_or(GONE)?;
                     row(host, table, id)
                         .ok_or_else(|| Fail::dead("the table has no row \"").text(id).text("\""))
                 },
             )
-            .on_host::<(TableRef<T>, &str), bool>(
+            .on_host::<(TableRef<T>, &str), _>(
                 ImportKind::Method,
                 "Has",
                 move |host, (table, id)| {
-                    len(host, table).map(|_| row(host, table, id).is_some()).ok_or_else(gone)
+                    len(host, table).map(|_| row(host, table, id).is_some()).ok_or(GONE)
                 },
             )
-            .on_host::<(TableRef<T>,), u32>(ImportKind::Method, "Len", move |host, (table,)| {
-                len(host, table).ok_or_else(gone)
+            .on_host::<(TableRef<T>,), _>(ImportKind::Method, "Len", move |host, (table,)| {
+                len(host, table).ok_or(GONE)
             });
         self
     }

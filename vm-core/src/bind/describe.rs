@@ -46,10 +46,10 @@ impl Literal<'_> {
     }
 
     /// The signature of an [`ImportKind::Constant`] of that type with this value.
-    pub fn signature(self, ty: Ty<'_>) -> u32 {
+    pub const fn signature(self, ty: Ty<'_>) -> u32 {
         let hash = ty.hash(SignatureHash::EMPTY);
         match self {
-            Self::Bool(b) => hash.with_bytes(&u32::from(b).to_le_bytes()),
+            Self::Bool(b) => hash.with_bytes(&(b as u32).to_le_bytes()),
             Self::Int(n) => hash.with_bytes(&n.to_le_bytes()),
             Self::Float(x) => hash.with_bytes(&x.to_le_bytes()),
             Self::String(text) => hash.with_bytes(text.as_bytes()),

@@ -2,12 +2,14 @@
 #![allow(unsafe_code)]
 #![allow(clippy::needless_lifetimes, reason = "every argument must borrow for the same time")]
 
+use core::marker::PhantomData;
+
 use super::args::each_arity;
-use super::{Arg, ArgList, Put, Reader, Ty, Writer};
+use super::{Arg, ArgList, Item, Keyed, Put, PutList, Reader, Ty, Value, Writer};
 use crate::Runtime;
-use crate::bundle::Effect;
-use crate::fault::Fail;
-use crate::machine::{Link, Machine, Step, Thunk, Trapped};
+use crate::bundle::{Effect, ImportKind};
+use crate::fault::{Fail, Refusal};
+use crate::machine::{CALLER_LENDS_STACK, Link, Machine, Offer, TRAPPED, Thunk, Trapped};
 use crate::types::{SignatureHash, argument_size};
 
 /// What linking compares. For a typed binding it is worked out at compile time.
@@ -16,7 +18,7 @@ pub struct Shape {
     pub signature: u32,
     /// Bytes of the arguments, and of the result.
     pub args: u16,
-    pub result: u16,
+    pub result: u8,
     pub effect: Effect,
 }
 
@@ -27,32 +29,64 @@ impl Shape {
             (hash, params) = (param.hash(hash), rest);
             args = args.saturating_add(argument_size(param.size()) as u16);
         }
-        Self { signature: result.hash(hash).finish(), args, result: result.size() as u16, effect }
+        Self { signature: result.hash(hash).finish(), args, result: result.size() as u8, effect }
     }
 }
 
 /// What a binding returns: a [`Put`], or a `Result` of one whose error stops the caller.
-pub trait Outcome {
-    type Value: Put;
+///
+/// The error is a [`Fail`], so that a closure need not name it.
+pub trait Outcome: AnyOutcome {}
 
-    fn into_result(self) -> Result<Self::Value, Fail>;
+impl<T: Put> Outcome for T {}
+impl<T: Put> Outcome for Result<T, Fail> {}
+
+/// An [`Outcome`], or a `Result` with a [`Refusal`], which a [`Binding`](super::Binding) may return too.
+pub trait AnyOutcome {
+    type Value: Put;
+    type Error: Stop;
+
+    fn into_result(self) -> Result<Self::Value, Self::Error>;
 }
 
-impl<T: Put> Outcome for T {
+impl<T: Put> AnyOutcome for T {
     type Value = T;
+    type Error = Refusal;
 
     #[inline(always)]
-    fn into_result(self) -> Result<T, Fail> {
+    fn into_result(self) -> Result<T, Refusal> {
         Ok(self)
     }
 }
 
-impl<T: Put> Outcome for Result<T, Fail> {
+impl<T: Put, E: Stop> AnyOutcome for Result<T, E> {
     type Value = T;
+    type Error = E;
 
     #[inline(always)]
     fn into_result(self) -> Self {
         self
+    }
+}
+
+/// A [`Fail`] or a [`Refusal`]. Nothing else can name this trait.
+pub trait Stop: From<Refusal> {
+    fn hand_to(self, machine: &mut Machine) -> Refusal;
+}
+
+impl Stop for Refusal {
+    #[inline(always)]
+    fn hand_to(self, _: &mut Machine) -> Refusal {
+        self
+    }
+}
+
+impl Stop for Fail {
+    #[cold]
+    #[inline(never)]
+    fn hand_to(self, machine: &mut Machine) -> Refusal {
+        machine.fail_call(self);
+        &TRAPPED
     }
 }
 
@@ -183,72 +217,145 @@ unsafe fn conjure<F: Copy>() -> F {
     unsafe { core::mem::zeroed() }
 }
 
-#[cold]
-#[inline(never)]
-fn fail_call(machine: &mut Machine, fail: Fail) -> bool {
-    machine.raise::<()>(fail).is_ok()
-}
-
+/// Runs a binding's own code, and writes what it gives to `dst`.
+///
 /// # Safety
-/// `dst` has room for a `T`.
+/// `dst` has room for its value, and only `work` uses the machine meanwhile.
 #[inline(always)]
-unsafe fn give<T: Put>(machine: &mut Machine, dst: *mut u8, result: Result<T, Fail>) -> bool {
-    match result {
-        // SAFETY: the caller's promise.
-        Ok(value) => match unsafe { Writer::new(machine, value.needs(), |_| Ok(dst)) } {
-            Ok(mut writer) => {
-                value.write(&mut writer);
-                true
-            }
-            Err(Trapped) => false,
-        },
-        Err(fail) => fail_call(machine, fail),
+unsafe fn give<R: AnyOutcome>(
+    machine: *mut Machine,
+    dst: *mut u8,
+    work: impl FnOnce() -> R,
+) -> Result<(), Refusal> {
+    #[cfg(feature = "std")]
+    // SAFETY: the caller's promise.
+    let outcome =
+        catch_panic(|| Ok(work())).map_err(|fail| fail.hand_to(unsafe { &mut *machine }))?;
+    #[cfg(not(feature = "std"))]
+    let outcome = work();
+    // SAFETY: the caller's promise.
+    let machine = unsafe { &mut *machine };
+    let value = match outcome.into_result() {
+        Ok(value) => value,
+        Err(error) => return Err(error.hand_to(machine)),
+    };
+    // The heap is left alone while a fault unwinds through the binding.
+    if R::Value::ALLOCATES && machine.unwind_to != crate::memory::NONE {
+        return Err(&TRAPPED);
     }
+    // SAFETY: the caller's promise.
+    match unsafe { Writer::new(machine, value.needs(), |_| Ok(dst)) } {
+        Ok(mut writer) => value.write(&mut writer),
+        Err(Trapped) => return Err(&TRAPPED),
+    }
+    Ok(())
 }
 
 /// The thunk of a binding that leaves the VM alone, so its strings can stay in the heap.
-pub(super) fn host_thunk<H, A: ArgList, T: Put, F>(_: F) -> Thunk
+const fn host_thunk<H, A: ArgList, R: AnyOutcome, F>(_: F) -> Thunk
 where
-    F: Copy + for<'a> Fn(&mut H, A::Of<'a>) -> Result<T, Fail>,
+    F: Copy + for<'a> Fn(&mut H, A::Of<'a>) -> R,
 {
-    // SAFETY: `Thunk`'s contract, with the shape that was linked being that of `A` and `T`.
+    // SAFETY: `Thunk`'s contract, with the shape that was linked being that of `A` and `R`.
     |machine, args, dst, _| unsafe {
         let host = &mut *machine.host.cast::<H>();
-        let Some(args) = A::read(&mut Reader::new(machine, args, false)) else { return false };
-        give(machine, dst, catch_panic(|| conjure::<F>()(host, args)))
+        let Some(args) = A::read(&mut Reader::new(machine, args, false)) else {
+            return Err(&TRAPPED);
+        };
+        give(machine, dst, || conjure::<F>()(host, args))
     }
 }
 
-/// Runs a binding that may use the VM, with the stack above its arguments free for that.
-///
-/// # Safety
-/// As for a `Thunk`.
+/// Runs a binding that may use the VM.
 #[inline(always)]
-unsafe fn with_runtime<H, T>(
+fn with_stack(
     machine: &mut Machine,
-    args: *mut u8,
-    link: &Link,
-    work: impl FnOnce(&mut H, &mut Machine) -> Step<T>,
-) -> Step<T> {
-    let (outer_top, entry) = (machine.stack_top, machine.entry);
-    machine.stack_top = (machine.stack.offset(args) + u32::from(link.args)).next_multiple_of(8);
-    // SAFETY: the caller's promise.
-    let result = work(unsafe { &mut *machine.host.cast::<H>() }, machine);
-    machine.stack_top = outer_top;
-    machine.check_return_from_native(entry)?;
-    result
+    (args, link): (*mut u8, &Link),
+    work: impl FnOnce(&mut Machine) -> Result<(), Refusal>,
+) -> Result<(), Refusal> {
+    if CALLER_LENDS_STACK {
+        return work(machine);
+    }
+    machine.lend_stack((args, link.args), work).unwrap_or(Err(&TRAPPED))
 }
 
-pub(super) fn vm_thunk<H, A: ArgList, R: Outcome, F: VmFn<H, A, R>>(_: F) -> Thunk {
-    // SAFETY: `Thunk`'s contract. Strings are copied below the `stack_top` that nested calls start at.
-    |machine, args, dst, link| unsafe {
-        let result = with_runtime(machine, args, link, |host: &mut H, machine| {
-            let args = A::read(&mut Reader::new(machine, args, true)).ok_or(Trapped)?;
-            Ok(catch_panic(|| {
-                conjure::<F>().call(host, Runtime::wrap(machine), args).into_result()
-            }))
-        });
-        result.is_ok_and(|result| give(machine, dst, result))
+const fn vm_thunk<H, A: ArgList, R: AnyOutcome, F: VmFn<H, A, R>>(_: F) -> Thunk {
+    |machine, args, dst, link| {
+        // SAFETY: `Thunk`'s contract. Strings are copied below the `stack_top` that nested calls start at.
+        with_stack(machine, (args, link), |machine| unsafe {
+            let (host, machine) = (&mut *machine.host.cast::<H>(), &raw mut *machine);
+            let Some(args) = A::read(&mut Reader::new(&mut *machine, args, true)) else {
+                return Err(&TRAPPED);
+            };
+            give(machine, dst, || conjure::<F>().call(host, Runtime::wrap(&mut *machine), args))
+        })
+    }
+}
+
+/// A typed binding of a host `H`, without its name.
+pub(super) struct Callable<H> {
+    pub offer: Offer,
+    params: &'static [Ty<'static>],
+    result: Ty<'static>,
+    host: PhantomData<fn(&mut H) -> &mut H>,
+}
+
+/// A result on the heap makes any binding one that may collect.
+const fn effect_of<T: Put>(otherwise: Effect) -> Effect {
+    if T::ALLOCATES { Effect::Vm } else { otherwise }
+}
+
+impl<H> Callable<H> {
+    #[inline(always)]
+    const fn new<A: ArgList, T: Put>(thunk: Thunk, effect: Effect) -> Self {
+        let shape = Shape { effect, ..const { Shape::new(A::TYPES, T::TYPE, Effect::Vm) } };
+        Self { offer: Offer { thunk, shape }, params: A::TYPES, result: T::TYPE, host: PhantomData }
+    }
+
+    /// Uses the host and the tuple of arguments `A`.
+    #[inline(always)]
+    pub const fn on_host<A: ArgList, R: AnyOutcome>(
+        run: impl Copy + for<'x> Fn(&mut H, A::Of<'x>) -> R,
+    ) -> Self {
+        Self::new::<A, R::Value>(host_thunk::<H, A, R, _>(run), effect_of::<R::Value>(Effect::Host))
+    }
+
+    #[inline(always)]
+    pub const fn on_key<K: Keyed, R: AnyOutcome>(ask: impl Copy + Fn(&mut H, K) -> R) -> Self {
+        Self::on_host::<(K,), R>(move |host, (key,)| ask(host, key))
+    }
+
+    #[inline(always)]
+    pub const fn pure<A: ArgList, R: Value>(function: impl PureFn<A, R>) -> Self {
+        let thunk = host_thunk::<H, A, R, _>(move |_: &mut H, args| function.call(args));
+        Self::new::<A, R>(thunk, Effect::Pure)
+    }
+
+    #[inline(always)]
+    pub const fn func<A: ArgList, R: AnyOutcome>(function: impl HostFn<H, A, R>) -> Self {
+        Self::on_host::<A, R>(move |host, args| function.call(host, args))
+    }
+
+    #[inline(always)]
+    pub const fn vm_func<A: ArgList, R: AnyOutcome>(function: impl VmFn<H, A, R>) -> Self {
+        Self::new::<A, R::Value>(vm_thunk(function), Effect::Vm)
+    }
+
+    /// It is called with the key, but its signature is a handler's.
+    #[inline(always)]
+    pub const fn signal<K: Keyed, A: PutList, R: AnyOutcome<Value = bool>>(
+        accepts: impl Copy + Fn(&mut H, K) -> R,
+    ) -> Self {
+        let mut callable = Self { params: A::TYPES, result: Ty::VOID, ..Self::on_key(accepts) };
+        callable.offer.shape.signature =
+            const { Shape::new(A::TYPES, Ty::VOID, Effect::Host).signature };
+        callable
+    }
+
+    #[inline(always)]
+    pub const fn item<'a>(&self, kind: ImportKind, name: &'a str) -> Item<'a> {
+        let Self { params, result, offer, .. } = *self;
+        Item::Callable { kind, name, params, result, effect: offer.shape.effect }
     }
 }
 
@@ -266,15 +373,16 @@ pub(super) fn dynamic_thunk<H, F>(_: F) -> Thunk
 where
     F: Copy + Fn(&mut H, &mut Runtime<H>, &mut DynamicCall) -> Result<(), Fail>,
 {
-    // SAFETY: `Thunk`'s contract; no type is larger than `result`.
-    |machine, args, dst, link| unsafe {
+    |machine, args, dst, link| {
         let range = crate::SignalArgs { at: machine.stack.offset(args), len: link.args.into() };
         let mut call = DynamicCall { data: link.data, args: range, result: [0; _] };
-        let result = with_runtime(machine, args, link, |host: &mut H, machine| {
-            Ok(catch_panic(|| conjure::<F>()(host, Runtime::wrap(machine), &mut call)))
-        });
-        dst.copy_from(call.result.as_ptr(), link.result.into());
-        result.is_ok_and(|result| give(machine, dst, result))
+        // SAFETY: `Thunk`'s contract; no type is larger than `result`.
+        with_stack(machine, (args, link), |machine| unsafe {
+            let (host, machine) = (&mut *machine.host.cast::<H>(), &raw mut *machine);
+            give(machine, dst, || conjure::<F>()(host, Runtime::wrap(&mut *machine), &mut call))?;
+            dst.copy_from(call.result.as_ptr(), link.result.into());
+            Ok(())
+        })
     }
 }
 
@@ -286,9 +394,8 @@ where
     // SAFETY: `Thunk`'s contract, with a shape of one key and a result of at most 8 bytes.
     |machine, args, dst, link| unsafe {
         let (host, key) = (&mut *machine.host.cast::<H>(), u64::from_le_bytes(*args.cast()));
-        let answer = catch_panic(|| conjure::<F>()(host, link.data, key));
         let write = |answer: u64| dst.copy_from(answer.to_le_bytes().as_ptr(), link.result.into());
-        give(machine, dst, answer.map(write))
+        give(machine, dst, || conjure::<F>()(host, link.data, key).map(write))
     }
 }
 

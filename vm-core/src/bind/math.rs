@@ -2,11 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::value::{first, set_first};
 use super::{Ty, Value};
 use crate::types::TypeKind;
 
 macro_rules! vectors {
-    ($($(#[$doc:meta])* $name:ident[$count:literal] { $($lane:ident),* })*) => {$(
+    ($($(#[$doc:meta])* $name:ident[$count:literal] { $($lane:ident),* } $(+ $unseen:ident)?)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
         #[repr(C)]
@@ -33,18 +34,17 @@ macro_rules! vectors {
 
             #[inline(always)]
             fn load(bytes: &[u8]) -> Self {
-                let mut words = bytes;
-                $(let $lane = f32::load(words); words = &words[4..];)*
-                _ = words;
-                Self { $($lane),* }
+                let [$($lane,)* $($unseen)?]: [[u8; 4]; TypeKind::$name.size() / 4] =
+                    bytemuck::must_cast(first::<{ TypeKind::$name.size() }>(bytes));
+                Self { $($lane: f32::from_le_bytes($lane)),* }
             }
 
             #[inline(always)]
             fn store(self, bytes: &mut [u8]) {
+                $(let $unseen = [0; 4];)?
                 // In one piece, so that a later load of the whole vector does not stall.
-                let mut whole = [[0; 4]; TypeKind::$name.size() / 4];
-                whole[..$count].copy_from_slice(&[$(self.$lane.to_le_bytes()),*]);
-                bytes.copy_from_slice(whole.as_flattened());
+                let whole = [$(self.$lane.to_le_bytes(),)* $($unseen)?];
+                set_first::<{ TypeKind::$name.size() }>(bytes, bytemuck::must_cast(whole));
             }
         }
     )*};
@@ -52,7 +52,7 @@ macro_rules! vectors {
 
 vectors! {
     Vec2[2] { x, y }
-    Vec3[3] { x, y, z }
+    Vec3[3] { x, y, z } + _w
     /// In linear space.
     Color[4] { r, g, b, a }
     Quat[4] { x, y, z, w }
@@ -78,20 +78,22 @@ macro_rules! transforms {
         impl Value for $name {
             const TYPE: Ty<'static> = Ty::of(TypeKind::$name);
 
-            #[inline]
+            #[inline(always)]
             fn load(bytes: &[u8]) -> Self {
+                let bytes = &first::<{ TypeKind::$name.size() }>(bytes);
                 Self {
-                    position: Value::load(&bytes[..Self::ROTATION]),
-                    rotation: Value::load(&bytes[Self::ROTATION..Self::SCALE]),
-                    scale: Value::load(&bytes[Self::SCALE..]),
+                    position: Value::load(bytes),
+                    rotation: Value::load(bytes.split_at(Self::ROTATION).1),
+                    scale: Value::load(bytes.split_at(Self::SCALE).1),
                 }
             }
 
-            #[inline]
+            #[inline(always)]
             fn store(self, bytes: &mut [u8]) {
-                self.position.store(&mut bytes[..Self::ROTATION]);
-                self.rotation.store(&mut bytes[Self::ROTATION..Self::SCALE]);
-                self.scale.store(&mut bytes[Self::SCALE..]);
+                let Some(bytes) = bytes.first_chunk_mut::<{ TypeKind::$name.size() }>() else { return };
+                self.position.store(bytes);
+                self.rotation.store(bytes.split_at_mut(Self::ROTATION).1);
+                self.scale.store(bytes.split_at_mut(Self::SCALE).1);
             }
         }
     )*};

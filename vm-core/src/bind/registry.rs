@@ -2,15 +2,15 @@
 
 use core::marker::PhantomData;
 
-use super::function::{dynamic_thunk, host_thunk, query_thunk, vm_thunk};
+use super::function::{Callable, dynamic_thunk, query_thunk};
 use super::{
-    ArgList, AssetKind, DynamicCall, HostFn, Item, Keyed, Literal, Outcome, PureFn, Put, PutList,
-    ScopeKind, ScriptEnum, Shape, Ty, Value, VmFn, enum_signature,
+    AnyOutcome, ArgList, AssetKind, DynamicCall, HostFn, Item, Keyed, Literal, Outcome, PureFn,
+    PutList, ScopeKind, ScriptEnum, Shape, Ty, Value, VmFn, enum_signature,
 };
 use crate::Runtime;
 use crate::bundle::{Effect, ImportKind};
 use crate::fault::Fail;
-use crate::machine::{Linker, Thunk};
+use crate::machine::{Linker, Offer};
 use crate::types::{TypeKind, name_id};
 
 /// A host's declarations. They must be the same each time that they are run.
@@ -139,20 +139,15 @@ impl<'a, H> Registry<'a, H> {
 pub struct Scope<'s, 'a, H> {
     registry: &'s mut Registry<'a, H>,
     owner: &'s str,
-    callables: ImportKind,
+    pub(super) callables: ImportKind,
 }
 
-const fn after_last_dot(name: &str) -> &str {
+pub(super) const fn after_last_dot(name: &str) -> &str {
     let mut start = name.len();
     while start > 0 && name.as_bytes()[start - 1] != b'.' {
         start -= 1;
     }
     name.split_at(start).1
-}
-
-/// A result on the heap makes any binding one that may collect.
-const fn effect_of<T: Put>(otherwise: Effect) -> Effect {
-    if T::ALLOCATES { Effect::Vm } else { otherwise }
 }
 
 impl<H> Scope<'_, '_, H> {
@@ -163,48 +158,34 @@ impl<H> Scope<'_, '_, H> {
     }
 
     #[inline(never)]
-    fn link(
-        &mut self,
-        kind: ImportKind,
-        name: &str,
-        shape: &Shape,
-        thunk: Thunk,
-        data: u32,
-    ) -> &mut Self {
+    fn link(&mut self, kind: ImportKind, name: &str, offer: &Offer, data: u32) -> &mut Self {
         if let Some(linker) = &mut self.registry.linker {
-            linker.offer(kind, self.owner, name, shape, thunk, data);
+            linker.offer(kind, self.owner, name, offer, data);
         }
         self
     }
 
     #[inline(always)]
-    fn declare<A: ArgList, T: Put>(
-        &mut self,
-        kind: ImportKind,
-        name: &str,
-        shape: &Shape,
-        thunk: Thunk,
-    ) -> &mut Self {
-        self.note(Item::Callable {
-            kind,
-            name,
-            params: A::TYPES,
-            result: T::TYPE,
-            effect: shape.effect,
-        });
-        self.link(kind, name, shape, thunk, 0)
+    pub(super) fn link_table(&mut self, find: &dyn Fn(u32) -> Option<Offer>) {
+        if let Some(linker) = &mut self.registry.linker {
+            linker.offer_table((self.owner, self.callables), find);
+        }
+    }
+
+    #[inline(always)]
+    fn declare(&mut self, kind: ImportKind, name: &str, callable: Callable<H>) -> &mut Self {
+        self.note(callable.item(kind, name)).link(kind, name, &callable.offer, 0)
     }
 
     /// Declares something of any `kind` that uses the host and the tuple of arguments `A`.
     #[inline(always)]
-    pub(super) fn on_host<A: ArgList, T: Put>(
+    pub(super) fn on_host<A: ArgList, R: AnyOutcome>(
         &mut self,
         kind: ImportKind,
         name: &str,
-        run: impl Copy + for<'x> Fn(&mut H, A::Of<'x>) -> Result<T, Fail>,
+        run: impl Copy + for<'x> Fn(&mut H, A::Of<'x>) -> R,
     ) -> &mut Self {
-        let shape = &const { Shape::new(A::TYPES, T::TYPE, effect_of::<T>(Effect::Host)) };
-        self.declare::<A, T>(kind, name, shape, host_thunk::<H, A, T, _>(run))
+        self.declare(kind, name, Callable::on_host::<A, R>(run))
     }
 
     /// A function whose result depends only on its arguments: `|x: f32| x * x`. The compiler may move
@@ -215,13 +196,7 @@ impl<H> Scope<'_, '_, H> {
         name: &str,
         function: F,
     ) -> &mut Self {
-        let thunk = host_thunk::<H, A, R, _>(move |_: &mut H, args| Ok(function.call(args)));
-        self.declare::<A, R>(
-            self.callables,
-            name,
-            &const { Shape::new(A::TYPES, <R as Value>::TYPE, Effect::Pure) },
-            thunk,
-        )
+        self.declare(self.callables, name, Callable::pure(function))
     }
 
     /// A function that uses the host: `|game: &mut Game, name: &str| game.score(name)`. It may return
@@ -243,9 +218,7 @@ impl<H> Scope<'_, '_, H> {
         name: &str,
         function: F,
     ) -> &mut Self {
-        self.on_host::<A, R::Value>(kind, name, move |host, args| {
-            function.call(host, args).into_result()
-        })
+        self.declare(kind, name, Callable::func(function))
     }
 
     /// A function that uses the VM too, to emit, call scripts, stop them or work on slices:
@@ -267,8 +240,7 @@ impl<H> Scope<'_, '_, H> {
         name: &str,
         function: F,
     ) -> &mut Self {
-        let shape = &const { Shape::new(A::TYPES, <R::Value as Put>::TYPE, Effect::Vm) };
-        self.declare::<A, R::Value>(kind, name, shape, vm_thunk(function))
+        self.declare(kind, name, Callable::vm_func(function))
     }
 
     /// A function whose types are known only at run time. One `function` serves many, told apart by
@@ -282,7 +254,7 @@ impl<H> Scope<'_, '_, H> {
     ) -> &mut Self {
         let shape = Shape::new(params, result, Effect::Vm);
         self.note(Item::Callable { kind, name, params, result, effect: Effect::Vm });
-        self.link(kind, name, &shape, dynamic_thunk(function), data)
+        self.link(kind, name, &Offer { thunk: dynamic_thunk(function), shape }, data)
     }
 
     /// [`dynamic`](Self::dynamic) for the imports that must leave the VM alone: `GetComponent`,
@@ -297,7 +269,7 @@ impl<H> Scope<'_, '_, H> {
         let (effect, answer) = (Effect::Host, if kind == ImportKind::GetComponent { 8 } else { 4 });
         let shape = Shape { args: 8, result: answer, ..Shape::new(params, result, effect) };
         self.note(Item::Callable { kind, name, params, result, effect });
-        self.link(kind, name, &shape, query_thunk(ask), data)
+        self.link(kind, name, &Offer { thunk: query_thunk(ask), shape }, data)
     }
 
     /// A signal of this component or handle. `accepts` runs when a script connects: false gives it a
@@ -308,41 +280,19 @@ impl<H> Scope<'_, '_, H> {
         signal: &HostSignal<K, A>,
         accepts: impl Copy + Fn(&mut H, K) -> Result<bool, Fail>,
     ) -> &mut Self {
-        let shape =
-            &const { Shape { args: 8, result: 4, ..Shape::new(A::TYPES, Ty::VOID, Effect::Host) } };
-        let (kind, name) = (ImportKind::Signal, signal.name);
-        self.note(Item::Callable {
-            kind,
-            name,
-            params: A::TYPES,
-            result: Ty::VOID,
-            effect: Effect::Host,
-        });
-        self.link(
-            kind,
-            name,
-            shape,
-            host_thunk::<H, (K,), bool, _>(move |host, (key,)| accepts(host, key)),
-            0,
-        )
+        self.declare(ImportKind::Signal, signal.name, Callable::signal::<K, A, _>(accepts))
     }
 
     /// Declares `Done() bool` and lets coroutines `yield` this handle. Call [`Runtime::complete`] when
     /// one ends, fires or is cancelled.
     #[inline(always)]
     pub fn awaitable<K: Keyed>(&mut self, done: impl Copy + Fn(&mut H, K) -> bool) -> &mut Self {
-        self.note(Item::Awaitable).on_host::<(K,), bool>(
-            ImportKind::Method,
-            "Done",
-            move |host, (key,)| Ok(done(host, key)),
-        )
+        self.note(Item::Awaitable).declare(ImportKind::Method, "Done", Callable::on_key(done))
     }
 
-    /// Constants and enums are compiled into bundles. Linking them only checks that they still agree.
     #[inline(never)]
     fn agree(&mut self, kind: ImportKind, name: &str, signature: u32) -> &mut Self {
-        let shape = Shape { signature, args: 0, result: 0, effect: Effect::Pure };
-        self.link(kind, name, &shape, |_, _, _, _| true, 0)
+        self.link(kind, name, &Offer::agreeing(signature), 0)
     }
 
     /// A constant of this module: a bool, a number or an enum's member.

@@ -49,8 +49,16 @@ pub trait Value: Copy {
 }
 
 #[inline(always)]
-fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
-    bytes.first_chunk().copied().unwrap_or([0; N])
+pub(super) fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    if let Some(first) = bytes.first_chunk() { *first } else { [0; N] }
+}
+
+/// Unlike `copy_from_slice`, this is a plain store also in a build for size.
+#[inline(always)]
+pub(super) fn set_first<const N: usize>(bytes: &mut [u8], value: [u8; N]) {
+    if let Some(first) = bytes.first_chunk_mut() {
+        *first = value;
+    }
 }
 
 macro_rules! scalars {
@@ -65,7 +73,7 @@ macro_rules! scalars {
 
             #[inline(always)]
             fn store(self, bytes: &mut [u8]) {
-                bytes.copy_from_slice(&(self as $wire).to_le_bytes());
+                set_first(bytes, (self as $wire).to_le_bytes());
             }
         }
     )*};

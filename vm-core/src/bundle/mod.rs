@@ -9,7 +9,7 @@ mod verify;
 
 use core::ops::Range;
 
-use xxhash_rust::const_xxh64::xxh64;
+use xxhash_rust::xxh64::xxh64;
 
 pub use records::*;
 

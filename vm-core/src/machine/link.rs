@@ -4,11 +4,12 @@
 use core::cmp::Ordering;
 
 use bytemuck::{Pod, Zeroable};
+use xxhash_rust::xxh64::xxh64;
 
-use super::Machine;
+use super::{Machine, Step};
 use crate::bind::Shape;
-use crate::bundle::{Bundle, Import, ImportKind, partition_point};
-use crate::fault::{Code, Fail};
+use crate::bundle::{Bundle, Effect, Import, ImportKind, partition_point};
+use crate::fault::{Code, Fail, Reason, Refusal};
 
 /// A pointer-sized value in 8 bytes, so that the block is the same size on every target.
 #[derive(Clone, Copy)]
@@ -34,12 +35,15 @@ impl<T: Copy> Wide<T> {
     }
 }
 
-/// Runs a binding on the arguments at the first pointer, writing its result at the second. False
-/// means that it trapped.
+/// Runs a binding on the arguments at the first pointer, writing its result at the second. The error
+/// [`TRAPPED`] means that the machine has the cause already.
 ///
 /// The pointers are into the stack, with the sizes that the link gives; `Machine::host` is of the
 /// type that the binding was registered for.
-pub(crate) type Thunk = unsafe fn(&mut Machine, *mut u8, *mut u8, &Link) -> bool;
+pub(crate) type Thunk = unsafe fn(&mut Machine, *mut u8, *mut u8, &Link) -> Result<(), Refusal>;
+
+/// Known by its address.
+pub(crate) static TRAPPED: Reason = Reason::Failed("");
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -66,9 +70,85 @@ impl Machine {
         // needs no more. Links do not change while scripts run.
         unsafe {
             let link = &*self.links.as_ptr().add(import as usize);
-            link.thunk.get().unwrap_unchecked()(self, args, dst, link)
+            let done = link.thunk.get().unwrap_unchecked()(self, args, dst, link);
+            done.map_err(|reason| self.refuse_call(reason)).is_ok()
         }
     }
+
+    /// [`call_binding`](Self::call_binding) for an import of any effect.
+    ///
+    /// # Safety
+    /// The same, and the registers are in the stack.
+    #[inline(always)]
+    pub(crate) unsafe fn call_any_binding(
+        &mut self,
+        import: u32,
+        args: *mut u8,
+        dst: *mut u8,
+    ) -> bool {
+        // SAFETY: the caller's promise.
+        let call = |machine: &mut Self| unsafe { machine.call_binding(import, args, dst) };
+        if CALLER_LENDS_STACK {
+            matches!(self.lend_stack((args, self.links.at(import).args), call), Ok(true))
+        } else {
+            call(self)
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refuse_call(&mut self, reason: Refusal) {
+        if !core::ptr::eq(reason, &TRAPPED) {
+            self.fail_call(reason.into());
+        }
+    }
+
+    /// A fault that is already unwinding through the binding comes first.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn fail_call(&mut self, fail: Fail) {
+        if self.unwind_to == crate::memory::NONE {
+            _ = self.raise::<()>(fail);
+        }
+    }
+
+    /// Runs a binding that may use the VM, with the stack above its arguments free for that.
+    #[inline(always)]
+    pub(crate) fn lend_stack<T>(
+        &mut self,
+        (args, bytes): (*mut u8, u16),
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> Step<T> {
+        let (outer_top, entry) = (self.stack_top, self.entry);
+        self.stack_top = (self.stack.offset(args) + u32::from(bytes)).next_multiple_of(8);
+        let result = work(self);
+        self.stack_top = outer_top;
+        self.check_return_from_native(entry).map(|()| result)
+    }
+}
+
+/// Firmware lends the stack around every binding, in one place. Elsewhere each binding that needs it does,
+/// so that the others are quicker.
+pub(crate) const CALLER_LENDS_STACK: bool = cfg!(target_os = "none");
+
+/// A binding, as linking sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct Offer {
+    pub thunk: Thunk,
+    pub shape: Shape,
+}
+
+impl Offer {
+    /// Constants and enums are compiled into bundles. Linking them only checks that they still agree.
+    pub const fn agreeing(signature: u32) -> Self {
+        let shape = Shape { signature, args: 0, result: 0, effect: Effect::Pure };
+        Self { thunk: |_, _, _, _| Ok(()), shape }
+    }
+}
+
+/// What a table's row is known by, from an [`ImportKind`] and a [`name_id`](crate::types::name_id).
+pub(crate) const fn import_id(kind: u32, name: u32) -> u32 {
+    name.wrapping_add(kind)
 }
 
 /// Takes the host's declarations one by one.
@@ -84,15 +164,7 @@ const DIFFERS: u32 = 1;
 impl Linker<'_> {
     /// A later offer for an import replaces an earlier one.
     #[inline(never)]
-    pub fn offer(
-        &mut self,
-        kind: ImportKind,
-        owner: &str,
-        name: &str,
-        shape: &Shape,
-        thunk: Thunk,
-        data: u32,
-    ) {
+    pub fn offer(&mut self, kind: ImportKind, owner: &str, name: &str, offer: &Offer, data: u32) {
         let bundle = &self.bundle;
         let order = |index| {
             let import = bundle.get::<Import>(index);
@@ -102,27 +174,46 @@ impl Linker<'_> {
         };
         let index =
             partition_point(self.links.len() as u32, &|index| order(index) == Ordering::Less);
-        let Some(link) =
-            self.links.get_mut(index as usize).filter(|_| order(index) == Ordering::Equal)
-        else {
-            return;
-        };
-        let import = bundle.get::<Import>(index);
-        let called = !matches!(kind, ImportKind::Constant | ImportKind::Enum);
-        let sized = import.args >= shape.args.into() && import.result >= shape.result.into();
-        // The compiler assumed no more than the import's effect.
-        if import.signature == shape.signature
-            && (!called || sized && import.effect >= shape.effect as u32)
-        {
-            *link = Link {
-                thunk: Wide::new(Some(thunk)),
-                data,
-                args: shape.args,
-                result: shape.result,
-            };
-        } else {
-            *link = Link { data: DIFFERS, ..Link::zeroed() };
+        if order(index) == Ordering::Equal {
+            self.accept(index, offer, data);
         }
+    }
+
+    /// Offers what `find` gives for each [`import_id`] of `owner`'s. Its `callables` count as functions.
+    #[inline(never)]
+    pub fn offer_table(
+        &mut self,
+        (owner, callables): (&str, ImportKind),
+        find: &dyn Fn(u32) -> Option<Offer>,
+    ) {
+        let bundle = self.bundle;
+        for (index, import) in bundle.all::<Import>() {
+            if bundle.name_bytes(import.owner) == owner.as_bytes() {
+                let kind = match import.kind {
+                    kind if kind == callables as u32 => ImportKind::Function as u32,
+                    kind if kind == ImportKind::Function as u32 => continue,
+                    kind => kind,
+                };
+                let name = xxh64(bundle.name_bytes(import.name), 0) as u32;
+                if let Some(offer) = find(import_id(kind, name)) {
+                    self.accept(index, &offer, 0);
+                }
+            }
+        }
+    }
+
+    fn accept(&mut self, index: u32, &Offer { thunk, shape }: &Offer, data: u32) {
+        let Some(link) = self.links.get_mut(index as usize) else { return };
+        let import = self.bundle.get::<Import>(index);
+        let (args, result) = (shape.args, shape.result.into());
+        let sized = import.args >= args.into() && import.result >= shape.result.into();
+        // The compiler assumed no more than the import's effect.
+        let fits = sized && import.effect >= shape.effect as u32;
+        *link = if import.signature == shape.signature && fits {
+            Link { thunk: Wide::new(Some(thunk)), data, args, result }
+        } else {
+            Link { data: DIFFERS, ..Link::zeroed() }
+        };
     }
 
     pub fn finish(self) -> Result<(), Fail> {

@@ -9,7 +9,7 @@ mod unwind;
 pub(crate) use calls::CallRecord;
 pub(crate) use calls::Calls;
 pub(crate) use entry::{ENTRY_SIZE, Entry, EntryKind, HANDLER_OVERHEAD, return_address};
-pub(crate) use link::{Link, Linker, Thunk, Wide};
+pub(crate) use link::{CALLER_LENDS_STACK, Link, Linker, Offer, TRAPPED, Thunk, Wide, import_id};
 
 use crate::Settings;
 use crate::bundle::{Bundle, Function, Import, Section};

@@ -120,14 +120,16 @@ impl<T: Pod> Table<'_, T> {
 
     /// # Panics
     /// If the item is not in use.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn at(&self, index: u32) -> &T {
         &self[index as usize]
     }
 
     /// # Panics
     /// If the item is not in use.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn at_mut(&mut self, index: u32) -> &mut T {
         &mut self[index as usize]
     }

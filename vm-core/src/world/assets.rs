@@ -2,6 +2,8 @@
 
 use super::format::Assets;
 use crate::bind::AssetKind;
+use crate::bind::Binding;
+use crate::declare;
 use crate::{AssetRef, Registry, Runtime};
 
 macro_rules! kinds {
@@ -31,15 +33,18 @@ kinds! {
 
 pub fn bind<H>(registry: &mut Registry<'_, H>) {
     bind_kinds(registry);
-    registry
-        .assets()
-        .pure("IsNil", |asset: AssetRef<()>| asset.is_nil())
-        .doc("Whether it names no asset.")
-        .vm_func("Name", |_: &mut H, vm: &mut Runtime<H>, asset: AssetRef<()>| {
-            vm.with_bundle(|vm, bundle| {
-                let assets = Assets::of(&bundle);
-                vm.new_text(assets.text(assets.asset(asset.0).map_or(0, |asset| asset.name)))
+    declare!(
+        registry.assets(),
+        [
+            Binding::<H>::pure("IsNil", |asset: AssetRef<()>| asset.is_nil())
+                .doc("Whether it names no asset."),
+            Binding::vm_func("Name", |_: &mut H, vm: &mut Runtime<H>, asset: AssetRef<()>| {
+                vm.with_bundle(|vm, bundle| {
+                    let assets = Assets::of(&bundle);
+                    vm.new_text(assets.text(assets.asset(asset.0).map_or(0, |asset| asset.name)))
+                })
             })
-        })
-        .doc("Its file's name without the extension, or \"\" for nil.");
+            .doc("Its file's name without the extension, or \"\" for nil."),
+        ]
+    );
 }

@@ -3,11 +3,11 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{World, WorldHost};
-use crate::bind::{Component, Item, Scope, ScopeKind, Ty, Value};
+use crate::bind::{Binding, Component, Item, Scope, ScopeKind, Ty, Value};
 use crate::bundle::ImportKind;
 use crate::memory::{Block, NONE, Table, unpack_key};
 use crate::types::TypeKind;
-use crate::{ComponentRef, Fail, NodeRef, Registry};
+use crate::{ComponentRef, NodeRef, Reason, Refusal, Registry};
 
 /// At most one `T` for each node of a [`World`], packed in the order they were added. A removed one's
 /// place goes to the last.
@@ -113,17 +113,15 @@ pub(super) trait BuiltIn: Component + Pod {
     fn store<'a, 'm>(world: &'a mut World<'m>) -> &'a mut Components<'m, Self>;
 }
 
-#[cold]
-pub(super) fn gone() -> Fail {
-    Fail::dead("the component reference is nil, or the component or its node is gone")
-}
+pub(super) const GONE: Refusal =
+    &Reason::Dead("the component reference is nil, or the component or its node is gone");
 
 #[cfg_attr(not(target_os = "none"), inline(always))]
 pub(super) fn find<'a, T: BuiltIn>(
     world: &'a mut World<'_>,
     key: ComponentRef<T>,
-) -> Result<&'a mut T, Fail> {
-    T::store(world).get_mut(key.node()).ok_or_else(gone)
+) -> Result<&'a mut T, Refusal> {
+    T::store(world).get_mut(key.node()).ok_or(GONE)
 }
 
 /// Declares `Get<T>` and `Has<T>`. [`Registry::component`] would need a closure that lends a part of
@@ -133,43 +131,47 @@ pub(super) fn declare<'s, 'a, 'm, H: WorldHost<'m>, T: BuiltIn>(
     registry: &'s mut Registry<'a, H>,
 ) -> Scope<'s, 'a, H> {
     let mut scope = registry.scope(ScopeKind::Component, T::NAME);
-    scope
-        .func_as(ImportKind::GetComponent, "", |host: &mut H, node: NodeRef| {
-            match T::store(host.world()).get(node) {
-                Some(_) => Ok(ComponentRef::<T>::new(node.0)),
-                None if node.is_nil() => Err(Fail::dead("node reference is nil")),
-                None => Ok(ComponentRef::NIL),
-            }
-        })
-        .func_as(ImportKind::HasComponent, "", |host: &mut H, node: NodeRef| {
-            T::store(host.world()).get(node).is_some()
-        })
-        .note(Item::Scope(ScopeKind::Component, T::NAME))
-        .note(Item::Engine);
+    crate::declare!(
+        scope,
+        [
+            Binding::func_as(ImportKind::GetComponent, "", |host: &mut H, node: NodeRef| {
+                match T::store(host.world()).get(node) {
+                    Some(_) => Ok(ComponentRef::<T>::new(node.0)),
+                    None if node.is_nil() => Err(&Reason::Dead("node reference is nil")),
+                    None => Ok(ComponentRef::NIL),
+                }
+            }),
+            Binding::func_as(ImportKind::HasComponent, "", |host: &mut H, node: NodeRef| {
+                T::store(host.world()).get(node).is_some()
+            }),
+        ]
+    );
+    scope.note(Item::Scope(ScopeKind::Component, T::NAME)).note(Item::Engine);
     scope
 }
 
 /// Declares fields of the [`BuiltIn`] `$T`, each as `"doc" Name: Type = field;`. A field that holds
 /// a key adds `as Type::new`.
 macro_rules! fields {
-    ($scope:ident, $H:ty, $T:ty: $($doc:literal $name:ident: $ty:ty = $field:ident $(as $key:path)?;)*) => {$(
-        $scope
-            .func_as(
+    ($scope:ident, $H:ty, $T:ty: $($doc:literal $name:ident: $ty:ty = $field:ident $(as $key:path)?;)*) => {
+        $crate::declare!($scope, [$(
+            $crate::bind::Binding::func_as(
                 $crate::bundle::ImportKind::Set,
                 stringify!($name),
                 |host: &mut $H, key: $crate::ComponentRef<$T>, value: $ty| {
                     $(let value = { _ = $key; value.0 };)?
                     $crate::world::components::find(host.world(), key).map(|found| found.$field = value)
                 },
-            )
-            .func_as(
+            ),
+            $crate::bind::Binding::func_as(
                 $crate::bundle::ImportKind::Get,
                 stringify!($name),
-                |host: &mut $H, key: $crate::ComponentRef<$T>| -> Result<$ty, $crate::Fail> {
+                |host: &mut $H, key: $crate::ComponentRef<$T>| -> Result<$ty, $crate::Refusal> {
                     $crate::world::components::find(host.world(), key).map(|found| found.$field)$(.map($key))?
                 },
             )
-            .doc($doc);
-    )*};
+            .doc($doc)
+        ),*])
+    };
 }
 pub(super) use fields;

@@ -8,9 +8,9 @@ use libm::{cosf, sinf};
 
 use super::format::{Asset, Assets, CurveKey};
 use super::math::pow;
-use crate::bind::{Keyed, ScriptEnum};
+use crate::bind::{Binding, Constant, Keyed, ScriptEnum};
 use crate::num::clamp;
-use crate::{Curve, Fail, Registry, Runtime};
+use crate::{Curve, Reason, Refusal, Registry, Runtime, declare};
 
 crate::script_enum!(
     /// How a value speeds up and slows down on its way.
@@ -157,36 +157,44 @@ impl<'a> Shape<'a> {
     }
 }
 
-pub(super) fn shape<H>(vm: &Runtime<H>, curve: Curve) -> Result<Shape<'_>, Fail> {
-    Shape::of(Assets::of(&vm.bundle()), curve)
-        .ok_or_else(|| Fail::dead("the curve is nil, or gone"))
+pub(super) fn shape<H>(vm: &Runtime<H>, curve: Curve) -> Result<Shape<'_>, Refusal> {
+    Shape::of(Assets::of(&vm.bundle()), curve).ok_or(&Reason::Dead("the curve is nil, or gone"))
 }
 
 pub fn bind<H>(registry: &mut Registry<'_, H>) {
     let mut module = registry.module("aego/curve");
-    module
-        .doc("Easings, and the curves that components and data hold.")
-        .enumeration::<Easing>()
-        .doc("How a value speeds up and slows down: In at the start, Out at the end.")
-        .pure("Ease", Easing::at)
+    module.doc("Easings, and the curves that components and data hold.");
+    declare!(module, {
+        let mut rows = [Constant::enumeration::<Easing>()
+            .doc("How a value speeds up and slows down: In at the start, Out at the end.");
+            Easing::MEMBERS.len()];
+        // `None` has no constant, so the enum takes its row.
+        let mut row = 1;
+        while row < rows.len() {
+            let (name, number) = Easing::MEMBERS[row];
+            rows[row] = Constant::member::<Easing>(name, number).doc("The Easing of this name.");
+            row += 1;
+        }
+        rows
+    });
+    declare!(module, [
+Binding::pure("Ease", Easing::at)
         .params(&["easing", "t"])
-        .doc("How far along an easing is at t, which is clamped to 0..1.")
-        .vm_func("Eval", |_: &mut H, vm: &mut Runtime<H>, curve: Curve, t: f32| {
+        .doc("How far along an easing is at t, which is clamped to 0..1."),
+Binding::vm_func("Eval", |_: &mut H, vm: &mut Runtime<H>, curve: Curve, t: f32| {
             shape(vm, curve).map(|shape| shape.at(t))
         })
         .params(&["curve", "t"])
-        .doc("The curve's value at t. Outside its keys it clamps, loops or goes back and forth, as its file says.")
-        .vm_func("EvalClamped", |_: &mut H, vm: &mut Runtime<H>, curve: Curve, t: f32| {
+        .doc("The curve's value at t. Outside its keys it clamps, loops or goes back and forth, as its file says."),
+Binding::vm_func("EvalClamped", |_: &mut H, vm: &mut Runtime<H>, curve: Curve, t: f32| {
             shape(vm, curve).map(|shape| shape.clamped_at(t))
         })
         .params(&["curve", "t"])
-        .doc("The curve's value at t, or at the nearest key if t is outside them.")
-        .vm_func("Duration", |_: &mut H, vm: &mut Runtime<H>, curve: Curve| {
+        .doc("The curve's value at t, or at the nearest key if t is outside them."),
+Binding::vm_func("Duration", |_: &mut H, vm: &mut Runtime<H>, curve: Curve| {
             shape(vm, curve).map(|shape| shape.span().1 - shape.span().0)
         })
         .params(&["curve"])
-        .doc("The time from its first key to its last, or 1 if it has none.");
-    for &(name, number) in &Easing::MEMBERS[1..] {
-        module.constant(name, Easing::from_key(number as u64)).doc("The Easing of this name.");
-    }
+        .doc("The time from its first key to its last, or 1 if it has none."),
+]);
 }

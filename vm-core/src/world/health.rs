@@ -4,10 +4,12 @@ use bytemuck::{Pod, Zeroable};
 
 use super::components::{BuiltIn, declare, fields, find};
 use super::{Components, Fields, Flag, Place, World, WorldHost, destroy};
+use crate::bind::Binding;
 use crate::bind::{Component, HostSignal};
 use crate::bundle::ImportKind;
+use crate::declare;
 use crate::memory::unpack_key;
-use crate::{ComponentRef, Fail, NodeRef, Registry, Runtime};
+use crate::{ComponentRef, NodeRef, Reason, Refusal, Registry, Runtime};
 
 type Key = ComponentRef<Health>;
 
@@ -128,15 +130,15 @@ impl Health {
 
 impl World<'_> {
     /// Gives a live node a `Health`, unless it has one.
-    pub fn add_health(&mut self, node: NodeRef, health: Health) -> Result<(), Fail> {
+    pub fn add_health(&mut self, node: NodeRef, health: Health) -> Result<(), Refusal> {
         self.live_slot(node)?;
         let health = Health { queued: Flag::new(false), ..health };
-        self.healths.add(node, health).ok_or_else(|| Fail::full("healths"))?;
+        self.healths.add(node, health).ok_or(&Reason::Full("healths"))?;
         self.queue_health(node).map(drop)
     }
 
-    fn queue_health(&mut self, node: NodeRef) -> Result<&mut Health, Fail> {
-        let health = self.healths.get_mut(node).ok_or_else(super::components::gone)?;
+    fn queue_health(&mut self, node: NodeRef) -> Result<&mut Health, Refusal> {
+        let health = self.healths.get_mut(node).ok_or(super::components::GONE)?;
         if !core::mem::replace(&mut health.queued, Flag::new(true)).is_on() {
             self.unflushed.push(&mut self.state.unflushed, unpack_key(node.0).0);
         }
@@ -152,7 +154,7 @@ impl World<'_> {
     /// # Errors
     /// AES6004, if it has none.
     #[inline(never)]
-    pub fn health_mut(&mut self, node: NodeRef) -> Result<&mut Health, Fail> {
+    pub fn health_mut(&mut self, node: NodeRef) -> Result<&mut Health, Refusal> {
         let health = self.queue_health(node)?;
         health.fill();
         Ok(health)
@@ -209,6 +211,10 @@ pub(super) fn flush<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Runtime<H>) {
     }
 }
 
+fn exists<'m, H: WorldHost<'m>>(host: &mut H, key: Key) -> Result<bool, Refusal> {
+    find(host.world(), key).map(|_| true)
+}
+
 pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
     let mut scope = declare::<H, Health>(registry);
     scope.doc(
@@ -221,55 +227,59 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
         "Destroys the node after Died." DestroyOnDeath: Flag = destroy_on_death;
         "The same as DestroyOnDeath, as there are no pools." DespawnOnDeath: Flag = despawn_on_death;
     }
-    let exists = |host: &mut H, key: Key| find(host.world(), key).map(|_| true);
-    scope
-        .func_as(ImportKind::Get, "Current", |host: &mut H, key: Key| {
-            find(host.world(), key).map(|it| it.current)
-        })
-        .doc("Hit points now. 0 in the first Ready, unless a method here has been called.")
-        .func_as(ImportKind::Get, "Invulnerable", |host: &mut H, key: Key| {
-            find(host.world(), key).map(|it| it.is_invulnerable())
-        })
-        .doc("Whether Damage would be ignored for now.")
-        .func_as(ImportKind::Get, "Dead", |host: &mut H, key: Key| {
-            find(host.world(), key).map(|it| it.dead)
-        })
-        .doc("True from the moment that its hit points reach 0.")
-        .func("Damage", |host: &mut H, key: Key, amount: i64, source: NodeRef| {
-            host.world().health_mut(key.node()).map(|it| it.damage(amount, source))
-        })
-        .params(&["amount", "source"])
-        .doc("Takes hit points. False if amount is not positive, or it is dead or invulnerable.")
-        .func("Heal", |host: &mut H, key: Key, amount: i64| {
-            host.world().health_mut(key.node()).map(|it| it.heal(amount))
-        })
-        .params(&["amount"])
-        .doc("Gives hit points, up to Max, unless it is dead.")
-        .func("Kill", |host: &mut H, key: Key, source: NodeRef| {
-            host.world().health_mut(key.node()).map(|it| it.kill(source))
-        })
-        .params(&["source"])
-        .doc("Takes all hit points, even while invulnerable.")
-        .func("Revive", |host: &mut H, key: Key, hp: i64| {
-            host.world().health_mut(key.node()).map(|it| it.revive(hp))
-        })
-        .params(&["hp"])
-        .doc("Brings it back with hp hit points, or Max if hp is not from 1 to Max.")
-        .func("SetInvulnerable", |host: &mut H, key: Key, seconds: f32| {
-            find(host.world(), key)
-                .map(|it| it.shield = if seconds > it.shield { seconds } else { it.shield })
-        })
-        .params(&["seconds"])
-        .doc("Makes it invulnerable for at least that long.")
-        .signal(&DAMAGED, exists)
-        .params(&["amount", "source"])
-        .doc("It was hit: the sum of the amounts, and the last source.")
-        .signal(&HEALED, exists)
-        .params(&["amount"])
-        .doc("It got hit points back.")
-        .signal(&DIED, exists)
-        .params(&["source"])
-        .doc("Its hit points reached 0.")
-        .signal(&REVIVED, exists)
-        .doc("Revive was called.");
+    declare!(
+        scope,
+        [
+            Binding::func_as(ImportKind::Get, "Current", |host: &mut H, key: Key| {
+                find(host.world(), key).map(|it| it.current)
+            })
+            .doc("Hit points now. 0 in the first Ready, unless a method here has been called."),
+            Binding::func_as(ImportKind::Get, "Invulnerable", |host: &mut H, key: Key| {
+                find(host.world(), key).map(|it| it.is_invulnerable())
+            })
+            .doc("Whether Damage would be ignored for now."),
+            Binding::func_as(ImportKind::Get, "Dead", |host: &mut H, key: Key| {
+                find(host.world(), key).map(|it| it.dead)
+            })
+            .doc("True from the moment that its hit points reach 0."),
+            Binding::func("Damage", |host: &mut H, key: Key, amount: i64, source: NodeRef| {
+                host.world().health_mut(key.node()).map(|it| it.damage(amount, source))
+            })
+            .params(&["amount", "source"])
+            .doc(
+                "Takes hit points. False if amount is not positive, or it is dead or invulnerable."
+            ),
+            Binding::func("Heal", |host: &mut H, key: Key, amount: i64| {
+                host.world().health_mut(key.node()).map(|it| it.heal(amount))
+            })
+            .params(&["amount"])
+            .doc("Gives hit points, up to Max, unless it is dead."),
+            Binding::func("Kill", |host: &mut H, key: Key, source: NodeRef| {
+                host.world().health_mut(key.node()).map(|it| it.kill(source))
+            })
+            .params(&["source"])
+            .doc("Takes all hit points, even while invulnerable."),
+            Binding::func("Revive", |host: &mut H, key: Key, hp: i64| {
+                host.world().health_mut(key.node()).map(|it| it.revive(hp))
+            })
+            .params(&["hp"])
+            .doc("Brings it back with hp hit points, or Max if hp is not from 1 to Max."),
+            Binding::func("SetInvulnerable", |host: &mut H, key: Key, seconds: f32| {
+                find(host.world(), key)
+                    .map(|it| it.shield = if seconds > it.shield { seconds } else { it.shield })
+            })
+            .params(&["seconds"])
+            .doc("Makes it invulnerable for at least that long."),
+            Binding::signal(&DAMAGED, exists::<H>)
+                .params(&["amount", "source"])
+                .doc("It was hit: the sum of the amounts, and the last source."),
+            Binding::signal(&HEALED, exists::<H>)
+                .params(&["amount"])
+                .doc("It got hit points back."),
+            Binding::signal(&DIED, exists::<H>)
+                .params(&["source"])
+                .doc("Its hit points reached 0."),
+            Binding::signal(&REVIVED, exists::<H>).doc("Revive was called."),
+        ]
+    );
 }

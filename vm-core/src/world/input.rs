@@ -2,14 +2,14 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::format::{self, Assets, Binding};
+use super::format::{self, Assets};
 pub use super::keys::{Button, Key};
 use super::math::{length2, normalize};
 use super::testing::quoted;
 use super::{Mode, World, WorldHost};
-use crate::bind::{Keyed, Scope, ScriptEnum};
+use crate::bind::Binding;
 use crate::num::{abs, clamp};
-use crate::{Fail, Registry, Vec2};
+use crate::{Fail, Reason, Refusal, Registry, Vec2, declare};
 
 /// A bit for each key code.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -80,7 +80,7 @@ impl Devices {
     }
 
     fn read(&self, assets: Assets<'_>, action: &format::Action) -> Vec2 {
-        let add = |sum: Vec2, Binding { up, down, left, right }| {
+        let add = |sum: Vec2, format::Binding { up, down, left, right }| {
             Vec2::new(
                 sum.x + self.chord(right) - self.chord(left),
                 sum.y + self.chord(down) - self.chord(up),
@@ -123,9 +123,9 @@ impl World<'_> {
         self.action(player.into(), name).map(|action| _ = action.map(|action| action.fed = value))
     }
 
-    fn add_action(&mut self, name: &str, player: u32) -> Result<u32, Fail> {
+    fn add_action(&mut self, name: &str, player: u32) -> Result<u32, Refusal> {
         if self.actions.is_full() {
-            return Err(Fail::full("actions"));
+            return Err(&Reason::Full("actions"));
         }
         let action = Action::new(self.symbols.hold(name)?, player);
         Ok(self.actions.push(action).unwrap_or_default())
@@ -151,7 +151,7 @@ impl World<'_> {
     }
 
     /// Makes the project's actions, player by player for each. They keep what they were fed.
-    pub(super) fn load_actions(&mut self, assets: Assets<'_>) -> Result<(), Fail> {
+    pub(super) fn load_actions(&mut self, assets: Assets<'_>) -> Result<(), Refusal> {
         self.state.players = assets.project().players;
         let mut next = 0;
         for declared in assets.all::<format::Action>() {
@@ -223,16 +223,6 @@ impl World<'_> {
     }
 }
 
-/// Declares an enum, and a constant such as `KeyA` for each member.
-fn bind_codes<H, E: ScriptEnum>(module: &mut Scope<'_, '_, H>, prefix: &str, doc: &str) {
-    module.enumeration::<E>().doc(doc);
-    for &(member, code) in E::MEMBERS {
-        let mut name = heapless::String::<20, u8>::new();
-        [prefix, member].into_iter().for_each(|part| _ = name.push_str(part));
-        module.constant(&name, <E as Keyed>::from_key(code as u64)).doc(doc);
-    }
-}
-
 pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
     let mut module = registry.module("aego/input");
     module.doc(
@@ -240,21 +230,22 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
          frame in Update, and one step in FixedUpdate. Players count from 0.",
     );
     macro_rules! actions {
-        ($($doc:literal $name:ident = |$world:ident, $player:ident, $action:ident| $read:expr;)*) => {$(
-            module
-                .func(stringify!($name), |host: &mut H, $action: &str| {
+        ($($doc:literal $name:ident = |$world:ident, $player:ident, $action:ident| $read:expr;)*) => {
+            declare!(module, [$(
+                Binding::func(stringify!($name), |host: &mut H, $action: &str| {
                     let ($world, $player) = (host.world(), 0);
                     $read
                 })
                 .params(&["action"])
-                .doc($doc)
-                .func(concat!(stringify!($name), "P"), |host: &mut H, $player: i64, $action: &str| {
+                .doc($doc),
+                Binding::func(concat!(stringify!($name), "P"), |host: &mut H, $player: i64, $action: &str| {
                     let $world = host.world();
                     $read
                 })
                 .params(&["player", "action"])
-                .doc(concat!(stringify!($name), ", for one player."));
-        )*};
+                .doc(concat!(stringify!($name), ", for one player."))
+            ),*])
+        };
     }
     actions! {
         "Whether the action has just begun." Pressed = |world, player, name| world.action_is(player, name, Action::PRESSED);
@@ -263,16 +254,16 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
         "The action's value, from -1 to 1." Axis = |world, player, name| world.action_value(player, name).map(|value| clamp(value.x, -1.0, 1.0));
         "The action's direction, at most 1 long, with Y down." Axis2 = |world, player, name| world.action_value(player, name);
     }
-    module
-        .func("Buffered", |host: &mut H, action: &str, window: f32| {
+    declare!(module, [
+Binding::func("Buffered", |host: &mut H, action: &str, window: f32| {
             let within = |action: &mut Action| {
                 action.since_press.is_finite() && action.since_press <= if window > 0.0 { window } else { action.buffer }
             };
             host.world().action(0, action).map(|action| action.is_some_and(within))
         })
         .params(&["action", "window"])
-        .doc("Whether the action was pressed in the last window seconds, and not consumed. 0 uses its buffer.")
-        .func("Consume", |host: &mut H, action: &str| {
+        .doc("Whether the action was pressed in the last window seconds, and not consumed. 0 uses its buffer."),
+Binding::func("Consume", |host: &mut H, action: &str| {
             let consume = |action: &mut Action| {
                 action.since_press = f32::INFINITY;
                 action.flags &= !(Action::PRESSED | Action::PRESSED << Action::FIXED);
@@ -280,17 +271,19 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
             host.world().action(0, action).map(|action| _ = action.map(consume))
         })
         .params(&["action"])
-        .doc("Uses up the latest press, so that Pressed and Buffered no longer see it.");
+        .doc("Uses up the latest press, so that Pressed and Buffered no longer see it."),
+]);
     macro_rules! devices {
-        ($($doc:literal $name:ident($($param:ident: $ty:ty)?) = |$devices:ident| $read:expr;)*) => {$(
-            module
-                .func(stringify!($name), |host: &mut H $(, $param: $ty)?| {
+        ($($doc:literal $name:ident($($param:ident: $ty:ty)?) = |$devices:ident| $read:expr;)*) => {
+            declare!(module, [$(
+                Binding::func(stringify!($name), |host: &mut H $(, $param: $ty)?| {
                     let $devices = &host.world().state.devices;
                     $read
                 })
                 .params(&[$(stringify!($param))?])
-                .doc($doc);
-        )*};
+                .doc($doc)
+            ),*])
+        };
     }
     devices! {
         "Whether the key is down." Down(key: Key) = |devices| devices.down.has(key);
@@ -303,6 +296,6 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
         "The same as Pointer." MousePos() = |devices| devices.pointer;
         "The same as Pointer, as a headless world has no camera." MouseWorld() = |devices| devices.pointer;
     }
-    bind_codes::<H, Key>(&mut module, "Key", "A key of the keyboard.");
-    bind_codes::<H, Button>(&mut module, "Mouse", "A button of the mouse.");
+    declare!(module, Key::CONSTANTS);
+    declare!(module, Button::CONSTANTS);
 }

@@ -1,17 +1,23 @@
 //! Keys and mouse buttons.
 
-use crate::bind::{Keyed, ScriptEnum, Ty};
+use crate::bind::{Constant, Keyed, ScriptEnum, Ty};
 use crate::types::TypeKind;
 
 /// Declares an enum of scripts' that is a byte here. A number past a byte arrives as 255, which is
 /// never down.
 macro_rules! codes {
-    ($(#[$doc:meta])* $name:ident = $full_name:literal { $($member:ident $code:literal)* }) => {
+    ($(#[$doc:meta])* $name:ident = $full_name:literal, $prefix:literal, $help:literal { $($member:ident $code:literal)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub struct $name(pub u8);
 
         impl $name {
+            /// The enum, and a constant such as `KeyA` for each member.
+            pub(super) const CONSTANTS: [Constant; 1 + Self::MEMBERS.len()] = [
+                Constant::enumeration::<Self>().doc($help),
+                $(Constant::member::<Self>(concat!($prefix, stringify!($member)), $code).doc($help)),*
+            ];
+
             /// By the name of its member in scripts.
             pub fn named(name: &str) -> Option<Self> {
                 Self::MEMBERS.iter().find(|member| member.0 == name).map(|member| Self(member.1 as u8))
@@ -38,7 +44,7 @@ macro_rules! codes {
 
 codes! {
     /// A key of the keyboard, by its USB HID code.
-    Key = "aego/input.Key" {
+    Key = "aego/input.Key", "Key", "A key of the keyboard." {
         A 4 B 5 C 6 D 7 E 8 F 9 G 10 H 11 I 12 J 13 K 14 L 15 M 16
         N 17 O 18 P 19 Q 20 R 21 S 22 T 23 U 24 V 25 W 26 X 27 Y 28 Z 29
         Digit1 30 Digit2 31 Digit3 32 Digit4 33 Digit5 34 Digit6 35 Digit7 36 Digit8 37 Digit9 38 Digit0 39
@@ -53,7 +59,7 @@ codes! {
 
 codes! {
     /// A button of the mouse.
-    Button = "aego/input.Button" { Left 0 Right 1 Middle 2 X1 3 X2 4 }
+    Button = "aego/input.Button", "Mouse", "A button of the mouse." { Left 0 Right 1 Middle 2 X1 3 X2 4 }
 }
 
 /// Buttons take codes that HID leaves free.

@@ -1,6 +1,8 @@
 //! `aego/log`. It needs no [`World`](super::World).
 
 use crate::Registry;
+use crate::bind::Binding;
+use crate::declare;
 
 /// How serious a log line is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,13 +19,15 @@ pub trait LogHost {
 }
 
 pub fn bind<H: LogHost>(registry: &mut Registry<'_, H>) {
+    let mut module = registry.module("aego/log");
+    module.doc("Messages for the console.");
     macro_rules! levels {
         ($($level:ident $doc:literal)*) => {
-            registry.module("aego/log").doc("Messages for the console.")$(
-                .func(stringify!($level), |host: &mut H, msg: &str| host.log(Level::$level, msg))
-                .params(&["msg"])
-                .doc($doc)
-            )*
+            declare!(module, [$(
+                Binding::func(stringify!($level), |host: &mut H, msg: &str| host.log(Level::$level, msg))
+                    .params(&["msg"])
+                    .doc($doc)
+            ),*])
         };
     }
     levels! {

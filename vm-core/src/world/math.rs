@@ -7,6 +7,8 @@ use core::f32::consts::{PI, TAU};
 
 use libm::{cosf, sinf};
 
+use crate::bind::{Binding, Constant, Literal, Value};
+use crate::declare;
 use crate::num::{self, dot2, dot3, sqrt};
 use crate::{Quat, Registry, Vec2, Vec3};
 
@@ -131,14 +133,21 @@ fn look(dir: Vec3) -> Quat {
 pub fn bind<H>(registry: &mut Registry<'_, H>) {
     let mut module = registry.module("aego/math");
     module.doc("Numbers, vectors and rotations. Angles are in radians. A bad argument gives NaN.");
-    module.constant("Pi", PI).doc("Half a turn.").constant("Tau", TAU).doc("A whole turn.");
+    declare!(
+        module,
+        [
+            Constant::new("Pi", f32::TYPE, Literal::Float(PI)).doc("Half a turn."),
+            Constant::new("Tau", f32::TYPE, Literal::Float(TAU)).doc("A whole turn."),
+        ]
+    );
     macro_rules! functions {
-        ($($doc:literal $name:ident($($param:ident: $ty:ty),*) $(as $intrinsic:literal)? = $body:expr;)*) => {$(
-            module
-                .pure(stringify!($name), |$($param: $ty),*| $body)
-                .params(&[$(stringify!($param)),*])
-                .doc($doc)$(.intrinsic($intrinsic))?;
-        )*};
+        ($($doc:literal $name:ident($($param:ident: $ty:ty),*) $(as $intrinsic:literal)? = $body:expr;)*) => {
+            declare!(module, [$(
+                Binding::<H>::pure(stringify!($name), |$($param: $ty),*| $body)
+                    .params(&[$(stringify!($param)),*])
+                    .doc($doc)$(.intrinsic($intrinsic))?
+            ),*])
+        };
     }
     functions! {
         "Rounds down." Floor(x: f32) as "floor" = num::floor(x);

@@ -332,7 +332,7 @@ impl<'m> World<'m> {
 
 /// The key that stands for a text or an id: the same in every build, and never nil.
 pub fn key_of(bytes: &[u8]) -> u64 {
-    xxhash_rust::const_xxh64::xxh64(bytes, 0).max(1)
+    xxhash_rust::xxh64::xxh64(bytes, 0).max(1)
 }
 
 /// `str::split` for an ASCII separator, at a fraction of its size in flash.

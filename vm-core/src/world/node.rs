@@ -1,7 +1,10 @@
 //! Transforms, and the methods of `NodeRef`.
 
-use super::tree::{Node, dead_node};
+use super::tree::{DEAD_NODE, Node};
 use super::{Prefab, World, WorldHost};
+use crate::Refusal;
+use crate::bind::Binding;
+use crate::declare;
 use crate::memory::{NONE, unpack_key};
 use crate::{
     AssetRef, Fail, NodeRef, Quat, Registry, Runtime, Transform2D, Transform3D, Vec2, Vec3,
@@ -27,7 +30,7 @@ impl World<'_> {
     #[inline(never)]
     fn no_transform(&self, node: NodeRef) -> Fail {
         if !self.is_alive(node) {
-            return dead_node();
+            return DEAD_NODE.into();
         }
         let space = if self.solids.get(node).is_some() { "3D" } else { "2D" };
         let parts = [&self.name(node), " is ", space, ", use the ", space, " transform methods"];
@@ -84,7 +87,7 @@ impl World<'_> {
 
     /// Itself, if `node` is alive.
     #[inline]
-    pub(super) fn with(&mut self, node: NodeRef) -> Result<&mut Self, Fail> {
+    pub(super) fn with(&mut self, node: NodeRef) -> Result<&mut Self, Refusal> {
         self.live_slot(node).map(|_| self)
     }
 }
@@ -98,7 +101,7 @@ pub fn destroy<'m, H: WorldHost<'m>>(
     host: &mut H,
     vm: &mut Runtime<H>,
     root: NodeRef,
-) -> Result<(), Fail> {
+) -> Result<(), Refusal> {
     let mut slot = host.world().live_slot(root)?;
     loop {
         let node;
@@ -115,71 +118,81 @@ pub fn destroy<'m, H: WorldHost<'m>>(
 
 pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
     let mut nodes = registry.nodes();
-    nodes
-        .func("IsAlive", |host: &mut H, node: NodeRef| host.world().is_alive(node))
-        .doc("False for nil, and from the moment that the node is destroyed.")
-        .func("Name", |host: &mut H, node: NodeRef| {
-            host.world().with(node).map(|world| world.name(node))
-        })
-        .doc("Its name, which no sibling shares.")
-        .func("Parent", |host: &mut H, node: NodeRef| {
-            host.world().with(node).map(|world| world.parent(node))
-        })
-        .doc("Its parent, or nil at the top of the scene.")
-        .func("Child", |host: &mut H, node: NodeRef, name: &str| {
-            let world = host.world();
-            world.live_slot(node).map(|slot| world.node_at(world.child(slot, name).unwrap_or(NONE)))
-        })
-        .params(&["name"])
-        .doc("Its child of that name, or nil.")
-        .func("Find", |host: &mut H, node: NodeRef, path: &str| {
-            host.world().with(node).map(|world| world.find(node, path))
-        })
-        .params(&["path"])
-        .doc("The node at a path such as Weapon/Gun, ../Sibling or /Level/Player, or nil.")
-        .vm_func("Destroy", destroy::<H>)
-        .doc("Ends the node and all under it. The method that is running goes on to its end.")
-        .func("Enabled", |host: &mut H, node: NodeRef| {
-            host.world().with(node).map(|world| world.is_enabled(node))
-        })
-        .doc("Its own flag, whatever its ancestors' are.")
-        .func("SetEnabled", |host: &mut H, node: NodeRef, on: bool| {
-            host.world().set_enabled(node, on)
-        })
-        .params(&["enabled"])
-        .doc("Shows or hides it and all under it, for drawing and queries. Their scripts run on.")
-        .func("Space", |host: &mut H, node: NodeRef| {
-            host.world().with(node).map(|world| u8::from(world.solids.get(node).is_some()))
-        })
-        .doc("0 for a 2D node, and 1 for a 3D one.")
-        .func("IsPrefabInstance", |host: &mut H, node: NodeRef| {
-            host.world().with(node).map(|world| !world.prefab_root(node).is_nil())
-        })
-        .doc("Whether it is a part of a prefab's copy.")
-        .func("PrefabRoot", |host: &mut H, node: NodeRef| {
-            host.world().with(node).map(|world| world.prefab_root(node))
-        })
-        .doc("The root of the nearest prefab's copy that it is a part of, or nil.")
-        .func("WorldPosition", |host: &mut H, node: NodeRef| {
-            host.world().world_position(node).ok_or_else(|| host.world().no_transform(node))
-        })
-        .doc("Where a 2D node is in the scene.");
+    declare!(
+        nodes,
+        [
+            Binding::func("IsAlive", |host: &mut H, node: NodeRef| host.world().is_alive(node))
+                .doc("False for nil, and from the moment that the node is destroyed."),
+            Binding::func("Name", |host: &mut H, node: NodeRef| {
+                host.world().with(node).map(|world| world.name(node))
+            })
+            .doc("Its name, which no sibling shares."),
+            Binding::func("Parent", |host: &mut H, node: NodeRef| {
+                host.world().with(node).map(|world| world.parent(node))
+            })
+            .doc("Its parent, or nil at the top of the scene."),
+            Binding::func("Child", |host: &mut H, node: NodeRef, name: &str| {
+                let world = host.world();
+                world
+                    .live_slot(node)
+                    .map(|slot| world.node_at(world.child(slot, name).unwrap_or(NONE)))
+            })
+            .params(&["name"])
+            .doc("Its child of that name, or nil."),
+            Binding::func("Find", |host: &mut H, node: NodeRef, path: &str| {
+                host.world().with(node).map(|world| world.find(node, path))
+            })
+            .params(&["path"])
+            .doc("The node at a path such as Weapon/Gun, ../Sibling or /Level/Player, or nil."),
+            Binding::vm_func("Destroy", destroy::<H>).doc(
+                "Ends the node and all under it. The method that is running goes on to its end."
+            ),
+            Binding::func("Enabled", |host: &mut H, node: NodeRef| {
+                host.world().with(node).map(|world| world.is_enabled(node))
+            })
+            .doc("Its own flag, whatever its ancestors' are."),
+            Binding::func("SetEnabled", |host: &mut H, node: NodeRef, on: bool| {
+                host.world().set_enabled(node, on)
+            })
+            .params(&["enabled"])
+            .doc(
+                "Shows or hides it and all under it, for drawing and queries. Their scripts run on."
+            ),
+            Binding::func("Space", |host: &mut H, node: NodeRef| {
+                host.world().with(node).map(|world| u8::from(world.solids.get(node).is_some()))
+            })
+            .doc("0 for a 2D node, and 1 for a 3D one."),
+            Binding::func("IsPrefabInstance", |host: &mut H, node: NodeRef| {
+                host.world().with(node).map(|world| !world.prefab_root(node).is_nil())
+            })
+            .doc("Whether it is a part of a prefab's copy."),
+            Binding::func("PrefabRoot", |host: &mut H, node: NodeRef| {
+                host.world().with(node).map(|world| world.prefab_root(node))
+            })
+            .doc("The root of the nearest prefab's copy that it is a part of, or nil."),
+            Binding::func("WorldPosition", |host: &mut H, node: NodeRef| {
+                host.world().world_position(node).ok_or_else(|| host.world().no_transform(node))
+            })
+            .doc("Where a 2D node is in the scene."),
+        ]
+    );
 
     macro_rules! accessors {
-        ($($what:literal $get:ident $set:ident($param:ident: $ty:ty) = $transform:ident $(.$part:ident)?;)*) => {$(
-            nodes
-                .func(stringify!($get), |host: &mut H, node: NodeRef| match host.world().$transform(node) {
-                    Some(&mut transform) => Ok(transform$(.$part)?),
+        ($($what:literal $get:ident $set:ident($param:ident: $ty:ty) = $transform:ident $(.$part:ident)?;)*) => {
+            declare!(nodes, [$(
+                Binding::func(stringify!($get), |host: &mut H, node: NodeRef| match host.world().$transform(node) {
+                    Some(transform) => Ok((*transform)$(.$part)?),
                     None => Err(host.world().no_transform(node)),
                 })
-                .doc(concat!("The ", $what, ", relative to its parent."))
-                .func(stringify!($set), |host: &mut H, node: NodeRef, value: $ty| {
+                .doc(concat!("The ", $what, ", relative to its parent.")),
+                Binding::func(stringify!($set), |host: &mut H, node: NodeRef, value: $ty| {
                     let done = host.world().$transform(node).map(|transform| (*transform)$(.$part)? = value);
                     done.ok_or_else(|| host.world().no_transform(node))
                 })
                 .params(&[stringify!($param)])
-                .doc(concat!("Sets the ", $what, "."));
-        )*};
+                .doc(concat!("Sets the ", $what, "."))
+            ),*])
+        };
     }
     accessors! {
         "transform of a 2D node" Transform2D SetTransform2D(transform: Transform2D) = transform;

@@ -7,6 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::pool::Pool;
+use crate::Reason;
 use crate::memory::{Block, KeyIndex, pack_key};
 
 /// The first number that a name can have, and the one after the last.
@@ -70,7 +71,7 @@ impl<'m> Numbers<'m> {
         for level in 0..LEVELS {
             let (bit, place) = (1 << (index % 32), (index / 32) << 3 | level);
             let Some(slot) = self.find(family, place) else {
-                if let Ok(slot) = self.words.take("nodes") {
+                if let Ok(slot) = self.words.take(&Reason::Full("nodes")) {
                     *self.words.at_mut(slot) = Word { family, place, bits: bit };
                     self.index.insert(family.key(place), slot);
                 }

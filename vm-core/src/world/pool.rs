@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::Fail;
+use crate::Refusal;
 use crate::memory::{Block, NONE, Table, some};
 
 /// Stands in `Pool::next` for a slot that is in use.
@@ -25,11 +25,11 @@ impl<'m, T: Pod + Zeroable> Pool<'m, T> {
         self.free == NONE && self.items.is_full()
     }
 
-    /// A slot that holds what it last did, or zeros. `capacity` names the one to raise.
-    pub fn take(&mut self, capacity: &str) -> Result<u32, Fail> {
+    /// A slot that holds what it last did, or zeros. `full` names the capacity to raise.
+    pub fn take(&mut self, full: Refusal) -> Result<u32, Refusal> {
         let Some(slot) = some(self.free) else {
             let slot = self.items.push(T::zeroed()).and_then(|_| self.next.push(USED));
-            return slot.ok_or_else(|| Fail::full(capacity));
+            return slot.ok_or(full);
         };
         self.free = core::mem::replace(self.next.at_mut(slot), USED);
         Ok(slot)

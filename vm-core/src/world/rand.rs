@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::Registry;
+use crate::bind::Binding;
+use crate::declare;
 
 /// SplitMix64. One generator serves all scripts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -35,36 +37,44 @@ impl Random {
     }
 }
 
-/// `$random` is the generator of the host `$host`. A macro, as a closure cannot lend a part of the
-/// world of a generic host.
-macro_rules! declare {
+/// A host that keeps its own generator, as it has no world.
+pub trait RandomHost {
+    fn random(&mut self) -> &mut Random;
+}
+
+/// `$random` is the generator of the host `$host`. A macro, as no trait can lend a part of the world of
+/// a generic host.
+macro_rules! functions {
     ($registry:expr, |$host:ident: $H:ty| $random:expr) => {
-        $registry
-            .module("aego/rand")
-            .doc("Random numbers. The same seed gives the same numbers on every target.")
-            .func("Float", move |$host: &mut $H| $random.float())
-            .doc("A number that is at least 0 and below 1.")
-            .func("Bool", move |$host: &mut $H| $random.draw() & 1 == 1)
-            .doc("True half of the time.")
-            .func("Int", move |$host: &mut $H, min: i64, max: i64| $random.int(min, max))
-            .params(&["min", "max"])
-            .doc("An int that is at least min and below max, or min if there is none.")
-            .func("Range", move |$host: &mut $H, min: f32, max: f32| {
-                min + (max - min) * $random.float()
-            })
-            .params(&["min", "max"])
-            .doc("A number between min and max.")
-            .func("Seed", move |$host: &mut $H| $random.seed)
-            .doc("The seed that the game began with.")
+        let mut module = $registry.module("aego/rand");
+        module.doc("Random numbers. The same seed gives the same numbers on every target.");
+        declare!(
+            module,
+            [
+                Binding::func("Float", |$host: &mut $H| $random.float())
+                    .doc("A number that is at least 0 and below 1."),
+                Binding::func("Bool", |$host: &mut $H| $random.draw() & 1 == 1)
+                    .doc("True half of the time."),
+                Binding::func("Int", |$host: &mut $H, min: i64, max: i64| $random.int(min, max))
+                    .params(&["min", "max"])
+                    .doc("An int that is at least min and below max, or min if there is none."),
+                Binding::func("Range", |$host: &mut $H, min: f32, max: f32| {
+                    min + (max - min) * $random.float()
+                })
+                .params(&["min", "max"])
+                .doc("A number between min and max."),
+                Binding::func("Seed", |$host: &mut $H| $random.seed)
+                    .doc("The seed that the game began with."),
+            ]
+        );
     };
 }
 
-/// For a host that keeps its own generator: `rand::bind(registry, |game| &mut game.random)`.
-pub fn bind<H>(registry: &mut Registry<'_, H>, random: impl Copy + Fn(&mut H) -> &mut Random) {
-    declare!(registry, |host: H| random(host));
+pub fn bind<H: RandomHost>(registry: &mut Registry<'_, H>) {
+    functions!(registry, |host: H| host.random());
 }
 
 /// Draws from the world's generator.
 pub fn bind_to_world<'m, H: super::WorldHost<'m>>(registry: &mut Registry<'_, H>) {
-    declare!(registry, |host: H| host.world().random());
+    functions!(registry, |host: H| host.world().random());
 }

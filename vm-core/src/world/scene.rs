@@ -4,9 +4,12 @@ use super::format::id_key;
 use super::place::ComponentId;
 use super::testing::quoted;
 use super::{Mode, Prefab, World, WorldHost, destroy, instantiate};
+use crate::bind::Binding;
 use crate::bind::Slice;
+use crate::declare;
 use crate::memory::NONE;
 use crate::{AssetRef, Fail, NodeRef, Rect, Registry, Runtime};
+use crate::{Reason, Refusal};
 
 impl World<'_> {
     /// The live node of the scene file whose id has that [`id_key`], or nil.
@@ -14,9 +17,9 @@ impl World<'_> {
         self.node_at(self.by_id.find(key).next().filter(|_| key != 0).unwrap_or(NONE))
     }
 
-    fn scene(&mut self) -> Result<&mut Self, Fail> {
+    pub(super) fn scene(&mut self) -> Result<&mut Self, Refusal> {
         if self.mode() == Mode::NoScene {
-            Err(Fail::new("no scene is bound to this script"))
+            Err(&Reason::Failed("no scene is bound to this script"))
         } else {
             Ok(self)
         }
@@ -42,7 +45,7 @@ fn with_tag<'m, H: WorldHost<'m>>(
     vm: &mut Runtime<H>,
     tag: &str,
     out: Slice<'_, NodeRef>,
-) -> Result<u32, Fail> {
+) -> Result<u32, Refusal> {
     let world = &*host.world().scene()?;
     Ok(fill(vm, out, &mut world.tagged(tag).filter(|&node| world.is_active(node))))
 }
@@ -74,7 +77,7 @@ fn in_area<'m, H: WorldHost<'m>>(
     rect: Rect,
     _mask: i64,
     out: Slice<'_, NodeRef>,
-) -> Result<u32, Fail> {
+) -> Result<u32, Refusal> {
     let (world, mut node) = (host.world().scene()?, NodeRef::NIL);
     let mut found = core::iter::from_fn(|| {
         loop {
@@ -92,27 +95,28 @@ fn in_area<'m, H: WorldHost<'m>>(
 }
 
 pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
-    registry
-        .module("aego/scene")
-        .doc(
+    let mut module = registry.module("aego/scene");
+    module.doc(
             "Finds, makes and destroys nodes. A query overwrites the start of the slice `out`, which never \
              grows, and returns how many nodes it wrote. It skips disabled nodes and all under them.",
         )
-        .func("Find", |host: &mut H, path: &str| host.world().scene().map(|world| world.find(NodeRef::NIL, path)))
+        ;
+    declare!(module, [
+Binding::func("Find", |host: &mut H, path: &str| host.world().scene().map(|world| world.find(NodeRef::NIL, path)))
         .params(&["path"])
-        .doc("The node at a path from the top of the scene, or nil.")
-        .func("ByID", |host: &mut H, id: &str| {
+        .doc("The node at a path from the top of the scene, or nil."),
+Binding::func("ByID", |host: &mut H, id: &str| {
             host.world().scene().map(|world| world.by_id(id_key(id).unwrap_or(0)))
         })
         .params(&["id"])
-        .doc("The node with those 32 hex digits in the scene file, or nil.")
-        .vm_func("Destroy", |host: &mut H, vm: &mut Runtime<H>, node: NodeRef| {
+        .doc("The node with those 32 hex digits in the scene file, or nil."),
+Binding::vm_func("Destroy", |host: &mut H, vm: &mut Runtime<H>, node: NodeRef| {
             host.world().scene()?;
             destroy(host, vm, node)
         })
         .params(&["node"])
-        .doc("The same as node.Destroy().")
-        .vm_func("Instantiate", |host: &mut H, vm: &mut Runtime<H>, prefab: AssetRef<Prefab>, parent: NodeRef| {
+        .doc("The same as node.Destroy()."),
+Binding::vm_func("Instantiate", |host: &mut H, vm: &mut Runtime<H>, prefab: AssetRef<Prefab>, parent: NodeRef| {
             host.world().scene()?;
             instantiate(host, vm, prefab, parent)
         })
@@ -120,14 +124,15 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
         .doc(
             "Copies a prefab under parent, or at the top for nil. The copy's scripts start before the next \
              pass; until then GetScript gives nil for them.",
-        )
-        .vm_func("WithTag", with_tag::<H>)
+        ),
+Binding::vm_func("WithTag", with_tag::<H>)
         .params(&["tag", "out"])
-        .doc("Finds the nodes with a tag, in the order they got it.")
-        .vm_func("WithComponent", with_component::<H>)
+        .doc("Finds the nodes with a tag, in the order they got it."),
+Binding::vm_func("WithComponent", with_component::<H>)
         .params(&["component", "out"])
-        .doc("Finds the nodes with a component, given by its short or full name.")
-        .vm_func("InArea", in_area::<H>)
+        .doc("Finds the nodes with a component, given by its short or full name."),
+Binding::vm_func("InArea", in_area::<H>)
         .params(&["rect", "mask", "out"])
-        .doc("Finds the 2D nodes whose world position is in rect, edges included. mask is ignored.");
+        .doc("Finds the 2D nodes whose world position is in rect, edges included. mask is ignored."),
+]);
 }

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::components::{BuiltIn, declare, fields};
 use super::{Components, Fields, Flag, Material, Place, Texture, World, WorldHost};
 use crate::bind::Component;
-use crate::{AssetRef, Color, Fail, NodeRef, Registry, Vec2};
+use crate::{AssetRef, Color, NodeRef, Reason, Refusal, Registry, Vec2};
 
 /// Its fields are those that scripts see; see [`bind`].
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -63,9 +63,9 @@ impl Fields for SpriteRenderer {
 
 impl World<'_> {
     /// Gives a live node a `SpriteRenderer`, unless it has one.
-    pub fn add_sprite(&mut self, node: NodeRef, sprite: SpriteRenderer) -> Result<(), Fail> {
+    pub fn add_sprite(&mut self, node: NodeRef, sprite: SpriteRenderer) -> Result<(), Refusal> {
         self.live_slot(node)?;
-        self.sprites.add(node, sprite).map(drop).ok_or_else(|| Fail::full("sprites"))
+        self.sprites.add(node, sprite).map(drop).ok_or(&Reason::Full("sprites"))
     }
 }
 

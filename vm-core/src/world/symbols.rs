@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::pool::Pool;
 use super::{LONGEST_NAME, key_of};
-use crate::Fail;
 use crate::memory::{Block, KeyIndex, NONE, Table};
+use crate::{Reason, Refusal};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -56,7 +56,7 @@ impl<'m> Symbols<'m> {
     }
 
     /// The symbol for `text`, with one more user.
-    pub fn hold(&mut self, text: &str) -> Result<u32, Fail> {
+    pub fn hold(&mut self, text: &str) -> Result<u32, Refusal> {
         let symbol = self.find(text).map_or_else(|| self.add(text), Ok)?;
         let users = &mut self.symbols.at_mut(symbol).users;
         *users = users.wrapping_add(1);
@@ -70,11 +70,10 @@ impl<'m> Symbols<'m> {
         }
     }
 
-    fn add(&mut self, text: &str) -> Result<u32, Fail> {
+    fn add(&mut self, text: &str) -> Result<u32, Refusal> {
         if text.len() > LONGEST_NAME {
-            return Err(Fail::new("a name is longer than ")
-                .int(LONGEST_NAME as i64)
-                .text(" bytes"));
+            const { assert!(LONGEST_NAME == 200) };
+            return Err(&Reason::Failed("a name is longer than 200 bytes"));
         }
         let len = text.len() as u32;
         let fits = |bytes: &Table<'_, u8>| bytes.capacity() - bytes.count() >= len;
@@ -82,9 +81,9 @@ impl<'m> Symbols<'m> {
             self.drop_unused();
         }
         if !fits(&self.bytes) {
-            return Err(Fail::full("name_bytes"));
+            return Err(&Reason::Full("name_bytes"));
         }
-        let (symbol, start) = (self.symbols.take("names")?, self.bytes.count());
+        let (symbol, start) = (self.symbols.take(&Reason::Full("names"))?, self.bytes.count());
         text.bytes().for_each(|byte| _ = self.bytes.push(byte));
         *self.symbols.at_mut(symbol) = Symbol { start, len, users: 0, tagged: NONE };
         self.index.insert(key_of(text.as_bytes()), symbol);

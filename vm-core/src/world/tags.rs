@@ -4,8 +4,10 @@ use bytemuck::{Pod, Zeroable};
 
 use super::pool::Pool;
 use super::{LONGEST_NAME, World, WorldHost};
+use crate::bind::Binding;
+use crate::declare;
 use crate::memory::{Block, KeyIndex, Lists, NONE, pack_key, some, unpack_key};
-use crate::{Fail, NodeRef, Registry};
+use crate::{NodeRef, Reason, Refusal, Registry};
 
 /// A node's tag. `A.B` makes an entry for `A` too.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -79,7 +81,7 @@ impl World<'_> {
     ///
     /// # Errors
     /// If the node is not alive, or a capacity is full.
-    pub fn add_tag(&mut self, node: NodeRef, tag: &str) -> Result<bool, Fail> {
+    pub fn add_tag(&mut self, node: NodeRef, tag: &str) -> Result<bool, Refusal> {
         let slot = self.live_slot(node)?;
         let known =
             self.tag_entry(slot, tag).is_some_and(|entry| self.tags.entries.at(entry).exact != 0);
@@ -97,9 +99,13 @@ impl World<'_> {
         Ok(true)
     }
 
-    fn new_tag_entry(&mut self, slot: u32, tag: &str) -> Result<u32, Fail> {
+    fn new_tag_entry(&mut self, slot: u32, tag: &str) -> Result<u32, Refusal> {
         let symbol = self.symbols.hold(tag)?;
-        let entry = self.tags.entries.take("tags").inspect_err(|_| self.symbols.release(symbol))?;
+        let entry = self
+            .tags
+            .entries
+            .take(&Reason::Full("tags"))
+            .inspect_err(|_| self.symbols.release(symbol))?;
         *self.tags.entries.at_mut(entry) = Tag::zeroed();
         self.tags.index.insert(pack_key(slot, symbol), entry);
         self.tags.of_node.push(&mut self.nodes.at_mut(slot).tags, entry);
@@ -139,21 +145,21 @@ impl World<'_> {
 }
 
 pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
-    registry
-        .nodes()
-        .func("HasTag", |host: &mut H, node: NodeRef, tag: &str| {
+    declare!(registry.nodes(), [
+Binding::func("HasTag", |host: &mut H, node: NodeRef, tag: &str| {
             host.world().with(node).map(|world| world.has_tag(node, tag))
         })
         .params(&["tag"])
-        .doc("Whether it has the tag. A node tagged Enemy.Boss also has Enemy.")
-        .func("AddTag", |host: &mut H, node: NodeRef, tag: &str| host.world().add_tag(node, tag))
+        .doc("Whether it has the tag. A node tagged Enemy.Boss also has Enemy."),
+Binding::func("AddTag", |host: &mut H, node: NodeRef, tag: &str| host.world().add_tag(node, tag))
         .params(&["tag"])
         .doc(
             "Adds a tag: letters, digits and _, in parts joined by dots. False if it is malformed.",
-        )
-        .func("RemoveTag", |host: &mut H, node: NodeRef, tag: &str| {
+        ),
+Binding::func("RemoveTag", |host: &mut H, node: NodeRef, tag: &str| {
             host.world().with(node).map(|world| world.remove_tag(node, tag))
         })
         .params(&["tag"])
-        .doc("Removes exactly that tag, and says whether it was there.");
+        .doc("Removes exactly that tag, and says whether it was there."),
+]);
 }

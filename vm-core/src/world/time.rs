@@ -3,8 +3,11 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Mode, WorldHost};
+use crate::bind::Binding;
+use crate::declare;
 use crate::num::float_text;
 use crate::{Fail, Registry};
+use crate::{Reason, Refusal};
 
 /// Game time and real time, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -76,9 +79,9 @@ impl Clock {
 }
 
 impl super::World<'_> {
-    fn running_clock(&mut self) -> Result<&mut Clock, Fail> {
+    fn running_clock(&mut self) -> Result<&mut Clock, Refusal> {
         if self.mode() == Mode::NoScene {
-            return Err(Fail::new("this script has no world clock"));
+            return Err(&Reason::Failed("this script has no world clock"));
         }
         Ok(self.clock())
     }
@@ -88,12 +91,14 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
     let mut module = registry.module("aego/time");
     module.doc("The game's clock, in seconds. Tests have none: it reads 0 there.");
     macro_rules! readers {
-        ($($doc:literal $name:ident = |$clock:ident| $value:expr;)*) => {$(
-            module.func(stringify!($name), |host: &mut H| {
-                let $clock = host.world().clock();
-                $value
-            }).doc($doc);
-        )*};
+        ($($doc:literal $name:ident = |$clock:ident| $value:expr;)*) => {
+            declare!(module, [$(
+                Binding::func(stringify!($name), |host: &mut H| {
+                    let $clock = host.world().clock();
+                    $value
+                }).doc($doc)
+            ),*])
+        };
     }
     readers! {
         "The dt of the pass in progress." Delta = |clock| clock.delta;
@@ -106,13 +111,14 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
         "How fast game time runs." Scale = |clock| clock.scale;
         "Whether the game is paused." IsPaused = |clock| clock.paused != 0;
     }
-    module
-        .func("SetScale", |host: &mut H, scale: f32| host.world().running_clock()?.set_scale(scale))
+    declare!(module, [
+Binding::func("SetScale", |host: &mut H, scale: f32| host.world().running_clock()?.set_scale(scale))
         .params(&["scale"])
-        .doc("Sets how fast game time runs, from 0 to 8, from the next frame on.")
-        .func("SetPaused", |host: &mut H, paused: bool| {
+        .doc("Sets how fast game time runs, from 0 to 8, from the next frame on."),
+Binding::func("SetPaused", |host: &mut H, paused: bool| {
             host.world().running_clock().map(|clock| clock.paused = paused.into())
         })
         .params(&["paused"])
-        .doc("Pauses or resumes from the next frame on. Only unscaled tweens and timers run in a pause.");
+        .doc("Pauses or resumes from the next frame on. Only unscaled tweens and timers run in a pause."),
+]);
 }

@@ -3,7 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Mode, World, WorldHost};
+use crate::Reason;
+use crate::bind::Binding;
 use crate::bind::HostSignal;
+use crate::declare;
 use crate::memory::{next_generation, pack_key, unpack_key};
 use crate::num::float_text;
 use crate::{Fail, NodeRef, Registry, Runtime};
@@ -93,7 +96,7 @@ fn create<H>(
     let owner =
         vm.caller().and_then(|caller| vm.whereabouts(caller).or(Some((GONE, crate::ScriptId(0)))));
     let owner = owner.map_or(0, |(node, _)| node.0);
-    let slot = world.timers.take("timers")?;
+    let slot = world.timers.take(&Reason::Full("timers"))?;
     let generation = next_generation(world.timers.at(slot).generation);
     *world.timers.at_mut(slot) = Countdown {
         owner,
@@ -181,14 +184,15 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
         "Countdowns. A timer is cancelled when the node of the script that made it is destroyed.",
     );
     macro_rules! starters {
-        ($($doc:literal $name:ident = $state:expr;)*) => {$(
-            module
-                .vm_func(stringify!($name), |host: &mut H, vm: &mut Runtime<H>, seconds: f32| {
+        ($($doc:literal $name:ident = $state:expr;)*) => {
+            declare!(module, [$(
+                Binding::vm_func(stringify!($name), |host: &mut H, vm: &mut Runtime<H>, seconds: f32| {
                     create(host.world(), vm, seconds, $state)
                 })
                 .params(&["seconds"])
-                .doc($doc);
-        )*};
+                .doc($doc)
+            ),*])
+        };
     }
     starters! {
         "Starts a timer that is freed after it last fires." Start = (0, 1);
@@ -199,38 +203,55 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
     let mut handle = registry.handle::<Timer>();
     handle
         .doc("A countdown. A coroutine that yields it wakes each time it fires, and when it is cancelled.")
-        .awaitable(|host: &mut H, timer: Timer| host.world().countdown(timer).is_none_or(|found| found.is_done()))
-        .doc("Whether it will fire no more. A nil or freed timer is done.")
-        .vm_func("Cancel", |host: &mut H, vm: &mut Runtime<H>, timer: Timer| cancel(host.world(), vm, timer))
-        .doc("Frees it without firing.")
-        .func("Repeat", |host: &mut H, timer: Timer, count: i64| {
-            if let Some(found) = host.world().countdown(timer) {
-                found.fires = repeats(count);
-                found.fires_left = if found.is_done() { 0 } else { found.fires };
-            }
-            timer
-        })
-        .params(&["count"])
-        .doc("Makes it fire count times in all; without end, if count is negative.")
-        .func("Unscaled", |host: &mut H, timer: Timer| {
-            if let Some(found) = host.world().countdown(timer) {
-                found.flags |= Countdown::UNSCALED;
-            }
-            timer
-        })
-        .doc("Runs it on real time, also in a pause.")
-        .signal(&FIRED, |host: &mut H, timer: Timer| Ok(host.world().countdown(timer).is_some()))
-        .params(&["count"])
-        .doc("It has fired, for the count-th time.");
+;
+    declare!(
+        handle,
+        [
+            Binding::awaitable(|host: &mut H, timer: Timer| host
+                .world()
+                .countdown(timer)
+                .is_none_or(|found| found.is_done()))
+            .doc("Whether it will fire no more. A nil or freed timer is done."),
+            Binding::vm_func("Cancel", |host: &mut H, vm: &mut Runtime<H>, timer: Timer| cancel(
+                host.world(),
+                vm,
+                timer
+            ))
+            .doc("Frees it without firing."),
+            Binding::func("Repeat", |host: &mut H, timer: Timer, count: i64| {
+                if let Some(found) = host.world().countdown(timer) {
+                    found.fires = repeats(count);
+                    found.fires_left = if found.is_done() { 0 } else { found.fires };
+                }
+                timer
+            })
+            .params(&["count"])
+            .doc("Makes it fire count times in all; without end, if count is negative."),
+            Binding::func("Unscaled", |host: &mut H, timer: Timer| {
+                if let Some(found) = host.world().countdown(timer) {
+                    found.flags |= Countdown::UNSCALED;
+                }
+                timer
+            })
+            .doc("Runs it on real time, also in a pause."),
+            Binding::signal(&FIRED, |host: &mut H, timer: Timer| host
+                .world()
+                .countdown(timer)
+                .is_some())
+            .params(&["count"])
+            .doc("It has fired, for the count-th time."),
+        ]
+    );
     // A nil or freed timer gives the zero value.
     macro_rules! methods {
-        ($($doc:literal $name:ident = |$found:ident| $body:expr;)*) => {$(
-            handle
-                .func(stringify!($name), |host: &mut H, timer: Timer| {
+        ($($doc:literal $name:ident = |$found:ident| $body:expr;)*) => {
+            declare!(handle, [$(
+                Binding::func(stringify!($name), |host: &mut H, timer: Timer| {
                     host.world().countdown(timer).map_or_else(Default::default, |$found| $body)
                 })
-                .doc($doc);
-        )*};
+                .doc($doc)
+            ),*])
+        };
     }
     methods! {
         "Seconds until it fires, or 0 when done." Remaining = |found| if found.is_done() { 0.0 } else { found.left };

@@ -6,7 +6,7 @@ use super::math::NO_ROTATION;
 use super::numbers::{Family, NUMBERS};
 use super::{LONGEST_NAME, World};
 use crate::memory::{NONE, next_generation, pack_key, some, unpack_key};
-use crate::{Fail, NodeRef, Transform2D, Transform3D, Vec2, Vec3, num};
+use crate::{NodeRef, Reason, Refusal, Transform2D, Transform3D, Vec2, Vec3, num};
 
 /// What `Position` and its like need, kept apart so that it stays in cache.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -79,10 +79,7 @@ fn split_number(name: &str) -> (&str, u32) {
     split.filter(|(_, number)| NUMBERS.contains(number)).unwrap_or((name, 0))
 }
 
-#[cold]
-pub(super) fn dead_node() -> Fail {
-    Fail::dead("node reference is nil or destroyed")
-}
+pub(super) const DEAD_NODE: Refusal = &Reason::Dead("node reference is nil or destroyed");
 
 impl World<'_> {
     /// The slot of a live node.
@@ -93,8 +90,8 @@ impl World<'_> {
         (found.generation == generation && found.is(Node::ALIVE)).then_some(slot)
     }
 
-    pub(crate) fn live_slot(&self, node: NodeRef) -> Result<u32, Fail> {
-        self.slot(node).ok_or_else(dead_node)
+    pub(crate) fn live_slot(&self, node: NodeRef) -> Result<u32, Refusal> {
+        self.slot(node).ok_or(DEAD_NODE)
     }
 
     /// Nil for `NONE`, and for a node that is destroyed.
@@ -190,7 +187,7 @@ impl World<'_> {
         self.slot(node).is_some_and(|slot| self.lineage(slot).all(enabled))
     }
 
-    pub fn set_enabled(&mut self, node: NodeRef, enabled: bool) -> Result<(), Fail> {
+    pub fn set_enabled(&mut self, node: NodeRef, enabled: bool) -> Result<(), Refusal> {
         let flags = &mut self.nodes.items.at_mut(self.live_slot(node)?).flags;
         *flags = *flags & !Node::ENABLED | if enabled { Node::ENABLED } else { 0 };
         Ok(())
@@ -201,21 +198,29 @@ impl World<'_> {
     ///
     /// # Errors
     /// If the parent is destroyed, a 3D node would be under a 2D one, or a capacity is full.
-    pub fn add_node(&mut self, parent: NodeRef, name: &str, space: Space) -> Result<NodeRef, Fail> {
+    pub fn add_node(
+        &mut self,
+        parent: NodeRef,
+        name: &str,
+        space: Space,
+    ) -> Result<NodeRef, Refusal> {
         let above = if parent.is_nil() { Some(NONE) } else { self.slot(parent) };
-        let above = above.ok_or_else(|| Fail::new("parent node is destroyed"))?;
+        let above = above.ok_or(&Reason::Failed("parent node is destroyed"))?;
         if space == Space::Solid && self.transform(parent).is_some() {
-            return Err(Fail::new("a 3D node cannot be under a 2D one"));
+            return Err(&Reason::Failed("a 3D node cannot be under a 2D one"));
         }
         if space == Space::Solid && self.solids.items.is_full() {
-            return Err(Fail::full("nodes_3d"));
+            return Err(&Reason::Full("nodes_3d"));
         }
         if self.nodes.is_full() {
             self.free_destroyed();
         }
         let (family, number) =
             self.unique_name(above, if name.is_empty() { "Node" } else { name })?;
-        let slot = self.nodes.take("nodes").inspect_err(|_| self.symbols.release(family.base))?;
+        let slot = self
+            .nodes
+            .take(&Reason::Full("nodes"))
+            .inspect_err(|_| self.symbols.release(family.base))?;
         let generation = next_generation(self.nodes.at(slot).generation);
         let (flags, children, tags) = (Node::ALIVE | Node::ENABLED, NONE, NONE);
         *self.nodes.at_mut(slot) =
@@ -238,7 +243,7 @@ impl World<'_> {
     }
 
     /// If a sibling has the name, the node is numbered as a new one would be.
-    pub(super) fn rename(&mut self, node: NodeRef, name: &str) -> Result<(), Fail> {
+    pub(super) fn rename(&mut self, node: NodeRef, name: &str) -> Result<(), Refusal> {
         let slot = self.live_slot(node)?;
         let old = *self.nodes.at(slot);
         self.by_name.remove(slot);
@@ -254,7 +259,7 @@ impl World<'_> {
     }
 
     /// Holds the symbol of the family that it gives.
-    fn unique_name(&mut self, parent: u32, name: &str) -> Result<(Family, u32), Fail> {
+    fn unique_name(&mut self, parent: u32, name: &str) -> Result<(Family, u32), Refusal> {
         let (base, number) = split_number(name);
         let mut family = Family { parent, base: self.symbols.hold(base)? };
         if self.named(family, number).is_none() {

@@ -10,7 +10,10 @@ use super::math::{blend_rotations, lerp};
 use super::target::Target;
 use super::timer::{ENDLESS, MOST_REPEATS, repeats};
 use super::{World, WorldHost};
+use crate::Reason;
+use crate::bind::Binding;
 use crate::bind::{HostSignal, Keyed, Value};
+use crate::declare;
 use crate::memory::{NONE, next_generation, pack_key, unpack_key};
 use crate::types::TypeKind;
 use crate::{Color, Curve, Fail, Field, NodeRef, Quat, Registry, Runtime, Vec2, Vec3};
@@ -181,7 +184,10 @@ fn create<'m, H: WorldHost<'m>>(
         .find(target.key())
         .find(|&slot| world.tweens.at(slot).target == target);
     let rival = rival.map(|slot| world.retire_tween(slot));
-    let slot = world.tweens.take("tweens").inspect_err(|_| world.symbols.release(target.field))?;
+    let slot = world
+        .tweens
+        .take(&Reason::Full("tweens"))
+        .inspect_err(|_| world.symbols.release(target.field))?;
     let generation = next_generation(world.tweens.at(slot).generation);
     *world.tweens.at_mut(slot) = Motion {
         target,
@@ -268,17 +274,18 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
          ToFloat. A new tween ends any other on the same path of the same node.",
     );
     macro_rules! starters {
-        ($($doc:literal $name:ident($ty:ty);)*) => {$(
-            module
-                .vm_func(
+        ($($doc:literal $name:ident($ty:ty);)*) => {
+            declare!(module, [$(
+                Binding::vm_func(
                     stringify!($name),
                     |host: &mut H, vm: &mut Runtime<H>, node: NodeRef, path: &str, to: $ty, duration: f32, ease: Easing| {
                         create(host, vm, (node, path), Goal::of(to), (duration, ease))
                     },
                 )
                 .params(&["node", "path", "to", "duration", "ease"])
-                .doc($doc);
-        )*};
+                .doc($doc)
+            ),*])
+        };
     }
     starters! {
         "Moves a float, an int or one lane of a vector." ToFloat(f32);
@@ -287,8 +294,9 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
         "Moves a Color or a Rect." ToColor(Color);
         "Turns a Quat by the short arc." ToQuat(Quat);
     }
-    module
-        .vm_func(
+    declare!(
+        module,
+        [Binding::vm_func(
             "Position",
             |host: &mut H,
              vm: &mut Runtime<H>,
@@ -300,24 +308,27 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
             },
         )
         .params(&["node", "to", "duration", "ease"])
-        .doc("Moves a 2D node.");
+        .doc("Moves a 2D node."),]
+    );
 
-    registry
-        .handle::<Tween>()
-        .doc("A value on its way to another. It starts from the value that it finds at its first step.")
-        .awaitable(|host: &mut H, tween: Tween| host.world().motion(tween).is_none())
-        .doc("Whether it has ended.")
-        .func("Running", |host: &mut H, tween: Tween| host.world().motion(tween).is_some())
-        .doc("Whether it has yet to end.")
-        .vm_func("Stop", |host: &mut H, vm: &mut Runtime<H>, tween: Tween| {
+    let mut handle = registry.handle::<Tween>();
+    handle.doc(
+        "A value on its way to another. It starts from the value that it finds at its first step.",
+    );
+    declare!(handle, [
+Binding::awaitable(|host: &mut H, tween: Tween| host.world().motion(tween).is_none())
+        .doc("Whether it has ended."),
+Binding::func("Running", |host: &mut H, tween: Tween| host.world().motion(tween).is_some())
+        .doc("Whether it has yet to end."),
+Binding::vm_func("Stop", |host: &mut H, vm: &mut Runtime<H>, tween: Tween| {
             if host.world().motion(tween).is_none() {
                 return Ok(());
             }
             host.world().retire_tween(unpack_key(tween.0).0);
             announce(host, vm, tween, false)
         })
-        .doc("Ends it where it is.")
-        .func("Delay", |host: &mut H, tween: Tween, seconds: f32| {
+        .doc("Ends it where it is."),
+Binding::func("Delay", |host: &mut H, tween: Tween, seconds: f32| {
             host.world().change_tween(tween, &|motion| {
                 if seconds >= 0.0 && !motion.is(Motion::STARTED) {
                     motion.delay = seconds;
@@ -325,31 +336,32 @@ pub fn bind<'m, H: WorldHost<'m>>(registry: &mut Registry<'_, H>) {
             })
         })
         .params(&["seconds"])
-        .doc("Makes it wait first, unless it has started.")
-        .func("Loop", |host: &mut H, tween: Tween, count: i64| {
+        .doc("Makes it wait first, unless it has started."),
+Binding::func("Loop", |host: &mut H, tween: Tween, count: i64| {
             host.world().change_tween(tween, &|motion| {
                 (motion.legs, motion.flags) = (repeats(count), motion.flags & !Motion::PING_PONG);
             })
         })
         .params(&["count"])
-        .doc("Plays it count times from the start; without end, if count is negative.")
-        .func("PingPong", |host: &mut H, tween: Tween, legs: i64| {
+        .doc("Plays it count times from the start; without end, if count is negative."),
+Binding::func("PingPong", |host: &mut H, tween: Tween, legs: i64| {
             host.world().change_tween(tween, &|motion| {
                 (motion.legs, motion.flags) = (repeats(legs), motion.flags | Motion::PING_PONG);
             })
         })
         .params(&["legs"])
-        .doc("Plays it there and back; 2 legs are one round trip, and a negative number has no end.")
-        .func("Unscaled", |host: &mut H, tween: Tween| {
+        .doc("Plays it there and back; 2 legs are one round trip, and a negative number has no end."),
+Binding::func("Unscaled", |host: &mut H, tween: Tween| {
             host.world().change_tween(tween, &|motion| motion.flags |= Motion::UNSCALED)
         })
-        .doc("Runs it on real time, also in a pause.")
-        .vm_func("Curve", |host: &mut H, vm: &mut Runtime<H>, tween: Tween, curve: Curve| {
+        .doc("Runs it on real time, also in a pause."),
+Binding::vm_func("Curve", |host: &mut H, vm: &mut Runtime<H>, tween: Tween, curve: Curve| {
             super::curve::shape(vm, curve).map(|_| host.world().change_tween(tween, &|motion| motion.curve = curve.0))
         })
         .params(&["curve"])
-        .doc("Follows a curve, stretched over the duration, in place of the easing.")
-        .signal(&COMPLETED, |host: &mut H, tween: Tween| Ok(host.world().motion(tween).is_some()))
+        .doc("Follows a curve, stretched over the duration, in place of the easing."),
+Binding::signal(&COMPLETED, |host: &mut H, tween: Tween| host.world().motion(tween).is_some())
         .params(&["finished"])
-        .doc("It has ended: by reaching its end if finished, else by Stop, another tween or its node's end.");
+        .doc("It has ended: by reaching its end if finished, else by Stop, another tween or its node's end."),
+]);
 }

@@ -29,7 +29,7 @@ meanings! {
         let m = c.machine();
         m.inlined = inlined;
         // SAFETY: they are this instruction's operands.
-        let succeeded = unsafe { m.call_binding(import, args, dst) };
+        let succeeded = unsafe { m.call_any_binding(import, args, dst) };
         c.reload();
         if succeeded { Flow::Next } else { Flow::Trap }
     }

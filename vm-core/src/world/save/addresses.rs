@@ -6,7 +6,7 @@
 use crate::memory::{Block, KeyIndex, NONE, Table, unpack_key};
 use crate::world::tree::Node;
 use crate::world::{World, key_of};
-use crate::{Fail, NodeRef};
+use crate::{NodeRef, Reason, Refusal};
 
 /// The address of something that `key` names inside what `outer` does.
 pub(super) fn inside(outer: u64, key: u64) -> u64 {
@@ -33,7 +33,7 @@ impl<'m> Addresses<'m> {
     }
 
     /// Starts again, with every live node.
-    pub fn list(&mut self, world: &World<'_>) -> Result<(), Fail> {
+    pub fn list(&mut self, world: &World<'_>) -> Result<(), Refusal> {
         (0..self.nodes.count()).for_each(|place| self.index.remove(place));
         self.nodes.set_count(0);
         world.children(NodeRef::NIL).try_for_each(|root| self.add_tree(world, root, None))
@@ -45,14 +45,14 @@ impl<'m> Addresses<'m> {
         world: &World<'_>,
         root: NodeRef,
         mut address: Option<u64>,
-    ) -> Result<(), Fail> {
+    ) -> Result<(), Refusal> {
         let (mut next, first) = (Some(root), self.nodes.count());
         while let Some(node) = next {
             let address = address.take().unwrap_or_else(|| self.make(world, node));
-            let (slot, full) = (unpack_key(node.0).0, || Fail::full("nodes"));
+            let (slot, full) = (unpack_key(node.0).0, &Reason::Full("nodes"));
             self.places.reach(slot, NONE);
-            let place = self.places.get_mut(slot as usize).ok_or_else(full)?;
-            *place = self.nodes.push(node.0).ok_or_else(full)?;
+            let place = self.places.get_mut(slot as usize).ok_or(full)?;
+            *place = self.nodes.push(node.0).ok_or(full)?;
             self.index.insert(address, *place);
             let is_under_root = |node: &NodeRef| {
                 self.place(world.parent(*node)).is_some_and(|place| place >= first)

@@ -1,19 +1,19 @@
 //! What scripts see of saved games.
 
 use super::{Job, ON_LOAD, ON_SAVE, SaveHost, Stored, Values, check_name, empty_slot};
+use crate::bind::Binding;
 use crate::bind::{NewText, Value};
-use crate::world::Mode;
+use crate::declare;
 use crate::{Fail, NodeRef, Registry, Runtime, Vec2};
+use crate::{Reason, Refusal};
 
 #[inline(never)]
 fn request<'m, H: SaveHost<'m>>(host: &mut H, job: Job, slot: &str) -> Result<(), Fail> {
-    if host.world().mode() == Mode::NoScene {
-        return Err(Fail::new("no scene is bound to this script"));
-    }
+    host.world().scene()?;
     if !exists(host, slot)? && job == Job::Load {
         return Err(empty_slot(slot));
     }
-    host.saves().request(job, slot)
+    Ok(host.saves().request(job, slot)?)
 }
 
 fn exists<'m, H: SaveHost<'m>>(host: &mut H, slot: &str) -> Result<bool, Fail> {
@@ -33,13 +33,13 @@ fn own_node<H>(vm: &Runtime<H>) -> NodeRef {
 fn put<'m, H: SaveHost<'m>>(
     host: &mut H,
     vm: &Runtime<H>,
-    put: &dyn Fn(&mut Values<'m>, NodeRef) -> Result<(), Fail>,
-) -> Result<(), Fail> {
+    put: &dyn Fn(&mut Values<'m>, NodeRef) -> Result<(), Refusal>,
+) -> Result<(), Refusal> {
     let saves = host.saves();
     if saves.is_saving {
         put(&mut saves.values, own_node(vm))
     } else {
-        Err(Fail::new("save.Put works only inside OnSave"))
+        Err(&Reason::Failed("save.Put works only inside OnSave"))
     }
 }
 
@@ -54,45 +54,49 @@ pub fn bind<'m, H: SaveHost<'m>>(registry: &mut Registry<'_, H>) {
     let mut module = registry.module("aego/save");
     module
         .doc("Saved games. A slot's name is up to 64 letters, digits, - and _. Saving and loading happen at the end of the frame.")
-        .func("Save", |host: &mut H, slot: &str| request(host, Job::Save, slot))
+;
+    declare!(module, [
+Binding::func("Save", |host: &mut H, slot: &str| request(host, Job::Save, slot))
         .params(&["slot"])
-        .doc("Saves the game in a slot.")
-        .func("Load", |host: &mut H, slot: &str| request(host, Job::Load, slot))
+        .doc("Saves the game in a slot."),
+Binding::func("Load", |host: &mut H, slot: &str| request(host, Job::Load, slot))
         .params(&["slot"])
-        .doc("Starts the scene again from a slot's save. Later requests of this frame are dropped.")
-        .func("Checkpoint", |host: &mut H| request(host, Job::Save, "checkpoint"))
-        .doc("Saves the game in the slot \"checkpoint\".")
-        .func("Autosave", |host: &mut H, seconds: f32| {
+        .doc("Starts the scene again from a slot's save. Later requests of this frame are dropped."),
+Binding::func("Checkpoint", |host: &mut H| request(host, Job::Save, "checkpoint"))
+        .doc("Saves the game in the slot \"checkpoint\"."),
+Binding::func("Autosave", |host: &mut H, seconds: f32| {
             host.saves().autosave = [if seconds > 0.0 { seconds } else { 0.0 }; 2];
         })
         .params(&["seconds"])
-        .doc("Saves the game in the slot \"autosave\" every so many real seconds. 0 turns it off.")
-        .func("Exists", |host: &mut H, slot: &str| exists(host, slot))
+        .doc("Saves the game in the slot \"autosave\" every so many real seconds. 0 turns it off."),
+Binding::func("Exists", |host: &mut H, slot: &str| exists(host, slot))
         .params(&["slot"])
-        .doc("Whether the slot holds a save, or will by the end of the frame.")
-        .func("Delete", |host: &mut H, slot: &str| {
+        .doc("Whether the slot holds a save, or will by the end of the frame."),
+Binding::func("Delete", |host: &mut H, slot: &str| {
             check_name(slot)?;
             host.saves().requests.retain(|request| !request.is(Job::Save, slot));
             host.storage().delete(slot)
         })
         .params(&["slot"])
-        .doc("Empties a slot at once.");
+        .doc("Empties a slot at once."),
+]);
 
     macro_rules! of_nodes {
-        ($($put:literal $get:literal $ty:ty: $store:ident, $read:expr;)*) => {$(
-            module
-                .vm_func($put, |host: &mut H, vm: &mut Runtime<H>, key: &str, value: $ty| {
+        ($($put:literal $get:literal $ty:ty: $store:ident, $read:expr;)*) => {
+            declare!(module, [$(
+                Binding::vm_func($put, |host: &mut H, vm: &mut Runtime<H>, key: &str, value: $ty| {
                     put(host, vm, &|values, node| values.$store(node, key, value))
                 })
                 .params(&["key", "value"])
-                .doc("In OnSave, adds a value to the save. The scripts of a node share its keys.")
-                .vm_func($get, |host: &mut H, vm: &mut Runtime<H>, key: &str, def: $ty| {
+                .doc("In OnSave, adds a value to the save. The scripts of a node share its keys."),
+                Binding::vm_func($get, |host: &mut H, vm: &mut Runtime<H>, key: &str, def: $ty| {
                     let found = host.saves().values.get(own_node(vm), key);
                     $read(vm, found, def)
                 })
                 .params(&["key", "def"])
-                .doc("A value that this node's OnSave put, or else def.");
-        )*};
+                .doc("A value that this node's OnSave put, or else def.")
+            ),*])
+        };
     }
     of_nodes! {
         "PutInt" "GetInt" i64: put, plain;
@@ -103,17 +107,18 @@ pub fn bind<'m, H: SaveHost<'m>>(registry: &mut Registry<'_, H>) {
     }
 
     macro_rules! globals {
-        ($($set:literal $get:literal $ty:ty: $store:ident, $read:expr;)*) => {$(
-            module
-                .func($set, |host: &mut H, key: &str, value: $ty| host.saves().values.$store(NodeRef::NIL, key, value))
+        ($($set:literal $get:literal $ty:ty: $store:ident, $read:expr;)*) => {
+            declare!(module, [$(
+                Binding::func($set, |host: &mut H, key: &str, value: $ty| host.saves().values.$store(NodeRef::NIL, key, value))
                 .params(&["key", "value"])
-                .doc("Sets a value that belongs to no node and goes into every save.")
-                .vm_func($get, |host: &mut H, vm: &mut Runtime<H>, key: &str, def: $ty| {
+                .doc("Sets a value that belongs to no node and goes into every save."),
+                Binding::vm_func($get, |host: &mut H, vm: &mut Runtime<H>, key: &str, def: $ty| {
                     $read(vm, host.saves().values.get(NodeRef::NIL, key), def)
                 })
                 .params(&["key", "def"])
-                .doc("A global value, or else def. Ints and floats read as each other.");
-        )*};
+                .doc("A global value, or else def. Ints and floats read as each other.")
+            ),*])
+        };
     }
     globals! {
         "SetGlobalInt" "GlobalInt" i64: put, plain;

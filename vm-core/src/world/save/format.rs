@@ -1,10 +1,10 @@
 //! A save's bytes: a header, then tagged records. `docs/live-state.md` describes them.
 
-use xxhash_rust::const_xxh64::xxh64;
+use xxhash_rust::xxh64::xxh64;
 
 use super::values::Stored;
-use crate::Fail;
 use crate::types::TypeKind;
+use crate::{Reason, Refusal};
 
 const MAGIC: [u8; 4] = *b"AESV";
 const VERSION: u32 = 1;
@@ -131,8 +131,8 @@ impl<'a> Writer<'a> {
         self.len
     }
 
-    pub fn finish(self) -> Result<&'a [u8], Fail> {
-        let save = self.buffer.get_mut(..self.len).ok_or_else(|| Fail::full("save_bytes"))?;
+    pub fn finish(self) -> Result<&'a [u8], Refusal> {
+        let save = self.buffer.get_mut(..self.len).ok_or(&Reason::Full("save_bytes"))?;
         let (header, records) = save.split_at_mut(HEADER_SIZE);
         header[..4].copy_from_slice(&MAGIC);
         header[4..8].copy_from_slice(&VERSION.to_le_bytes());

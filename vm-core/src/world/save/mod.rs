@@ -28,6 +28,7 @@ use crate::bind::Event;
 use crate::bundle::Bundle;
 use crate::memory::{Block, Table, pack_key};
 use crate::{Fail, LiveState, Runtime, StateVisitor, Vm};
+use crate::{Reason, Refusal};
 
 pub const ON_SAVE: Event<()> = Event::new("OnSave");
 pub const ON_LOAD: Event<()> = Event::new("OnLoad");
@@ -113,7 +114,7 @@ impl<'m> Saves<'m> {
     }
 
     /// `slot` is a sound name.
-    fn request(&mut self, job: Job, slot: &str) -> Result<(), Fail> {
+    fn request(&mut self, job: Job, slot: &str) -> Result<(), Refusal> {
         let is_needless =
             |earlier: &Request| earlier.job == Job::Load as u8 || earlier.is(job, slot);
         if self.requests.iter().any(is_needless) {
@@ -121,9 +122,9 @@ impl<'m> Saves<'m> {
         }
         let mut request = Request { job: job as u8, len: slot.len() as u8, slot: [0; _] };
         request.slot[..slot.len()].copy_from_slice(slot.as_bytes());
-        let too_many =
-            || Fail::new("a frame can save to at most ").int(MOST_REQUESTS.into()).text(" slots");
-        self.requests.push(request).map(drop).ok_or_else(too_many)
+        const { assert!(MOST_REQUESTS == 8) };
+        let too_many = &Reason::Failed("a frame can save to at most 8 slots");
+        self.requests.push(request).map(drop).ok_or(too_many)
     }
 }
 

@@ -41,7 +41,7 @@ impl Storage for MemoryStorage<'_> {
     }
 
     fn write(&mut self, slot: &str, save: &[u8]) -> Result<(), Fail> {
-        self.0.put_stored(NodeRef::NIL, slot, Stored { kind: TypeKind::String, bytes: save })
+        Ok(self.0.put_stored(NodeRef::NIL, slot, Stored { kind: TypeKind::String, bytes: save })?)
     }
 
     fn delete(&mut self, slot: &str) -> Result<(), Fail> {

@@ -6,7 +6,7 @@ use crate::bind::Value;
 use crate::memory::{Block, KeyIndex, Table};
 use crate::types::TypeKind;
 use crate::world::key_of;
-use crate::{Fail, NodeRef, StateVisitor};
+use crate::{NodeRef, Reason, Refusal, StateVisitor};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -123,14 +123,14 @@ impl<'m> Values<'m> {
     }
 
     /// Sets a node's key, or a global for nil. It takes the types that `@persist` does, and transforms.
-    pub fn put<T: Value>(&mut self, node: NodeRef, key: &str, value: T) -> Result<(), Fail> {
+    pub fn put<T: Value>(&mut self, node: NodeRef, key: &str, value: T) -> Result<(), Refusal> {
         if !super::format::KINDS.contains(&T::TYPE.kind) {
-            return Err(Fail::new("a value of this type cannot be saved"));
+            return Err(&Reason::Failed("a value of this type cannot be saved"));
         }
         self.put_stored(node, key, Plain::of(value).stored())
     }
 
-    pub fn put_text(&mut self, node: NodeRef, key: &str, text: &str) -> Result<(), Fail> {
+    pub fn put_text(&mut self, node: NodeRef, key: &str, text: &str) -> Result<(), Refusal> {
         self.put_stored(node, key, Stored { kind: TypeKind::String, bytes: text.as_bytes() })
     }
 
@@ -140,7 +140,7 @@ impl<'m> Values<'m> {
         node: NodeRef,
         key: &str,
         value: Stored<'_>,
-    ) -> Result<(), Fail> {
+    ) -> Result<(), Refusal> {
         let old = self.find(node, key.as_bytes());
         let (size, freed) = (
             key.len() + value.bytes.len(),
@@ -154,7 +154,7 @@ impl<'m> Values<'m> {
         if (self.bytes.count() - self.waste) as usize - freed + size
             > self.bytes.capacity() as usize
         {
-            return Err(Fail::full("save_bytes"));
+            return Err(&Reason::Full("save_bytes"));
         }
         old.into_iter().for_each(|slot| self.drop_entry(slot));
         let no_room =
@@ -170,7 +170,7 @@ impl<'m> Values<'m> {
             value: value.bytes.len() as u32,
             kind: value.kind as u32,
         };
-        let slot = self.entries.push(entry).ok_or_else(|| Fail::full("save_values"))?;
+        let slot = self.entries.push(entry).ok_or(&Reason::Full("save_values"))?;
         self.bytes.set_count(start + size as u32);
         let (for_key, for_value) = self.bytes[entry.range()].split_at_mut(key.len());
         for_key.copy_from_slice(key.as_bytes());

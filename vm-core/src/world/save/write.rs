@@ -35,7 +35,7 @@ impl<'a> Saver<'a, '_> {
                     .record(Record::Value(key, plain.as_ref().map_or(value, Plain::stored)));
             }
         }
-        self.out.finish()
+        Ok(self.out.finish()?)
     }
 
     /// How the nodes differ from those of a fresh scene.
