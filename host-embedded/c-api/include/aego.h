@@ -66,6 +66,8 @@ enum AegoKind
     AEGO_LANES,
     // Nodes, handles and every sort of reference. 0 is nil.
     AEGO_KEY,
+    // A binding's argument, whose items `aego_slice_read` and `aego_slice_write` reach.
+    AEGO_SLICE,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -75,7 +77,7 @@ typedef uint32_t AegoKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// One moment of a game, in lent memory. It can be filled any number of times.
+// One moment of a game, in lent memory, which must not move. It can be filled any number of times.
 typedef struct AegoSnapshot AegoSnapshot;
 
 // What the state callback shows its values to. Each is saved, restored or hashed, as the job needs.
@@ -122,6 +124,8 @@ typedef union AegoPayload {
     // `Transform2D`: position from 0, rotation at 2, scale from 3. `Transform3D`: from 0, 4 and 8.
     float lanes[12];
     uint64_t key;
+    // Of a slice's items.
+    size_t count;
 } AegoPayload;
 
 typedef struct AegoValue {
@@ -187,18 +191,19 @@ typedef struct AegoFault {
     AegoInstance instance;
     AegoNode node;
     struct AegoText script;
-    // For `aego_fault_frame`.
-    const void *stack;
+    struct AegoVm *vm;
 } AegoFault;
 
 // Begin with `aego_default_config`. Callbacks may be null, and must return: no exception or `longjmp`.
 typedef struct AegoConfig {
     struct AegoCapacities capacities;
-    // It and its strings must last as long as the VM, unchanged.
+    // It, its strings and its constants must last as long as the VM, unchanged.
     const struct AegoBinding *bindings;
     size_t binding_count;
     // The work that one call into a script may do, in loop passes and calls.
     uint64_t budget;
+    // Bytes of the thread's stack that native scripts may nest in. Deeper calls are interpreted.
+    uint32_t native_stack;
     // Of aego/rand.
     uint64_t seed;
     // Given to every callback.
@@ -225,6 +230,7 @@ typedef struct AegoFrame {
 typedef struct AegoField {
     uint32_t member;
     uint32_t bundle;
+    uint32_t kind;
 } AegoField;
 
 // What an inspector shows. The texts point into the bundle, and are empty where not given.
@@ -268,6 +274,10 @@ typedef struct AegoError {
     // Ends with a NUL, and is cut short if it is longer.
     char message[120];
 } AegoError;
+
+// Turns the node that a field holds into the key that it has in saves, or back. It may give 0, is not
+// asked about 0, and cannot use the VM. Null leaves keys as they are.
+typedef AegoNode (*AegoNodeMap)(void *user, AegoNode node);
 
 // The key of a script's `Connection`.
 typedef uint64_t AegoConnection;
@@ -315,10 +325,11 @@ AegoStatus aego_call(struct AegoVm *vm,
 // Room for a thousand instances and a heap of 1 MiB, with no bindings or callbacks.
 struct AegoConfig aego_default_config(void);
 
-// Sets a binding's result, copying a string at once: `return aego_return(call, aego_int(3));`
-AegoStatus aego_return(struct AegoCall *call, struct AegoValue value);
+// What `aego_return` does for a string: makes a copy of `text` the binding's result.
+AegoStatus aego_return_text(struct AegoCall *call, struct AegoText text);
 
 // The call at `depth` on a fault's stack, from 0 for the innermost. `AEGO_NOT_FOUND` past the last.
+// Only inside the fault callback.
 AegoStatus aego_fault_frame(const struct AegoFault *fault, size_t depth, struct AegoFrame *frame);
 
 // The field of that name, or else of that `@former` name.
@@ -334,6 +345,15 @@ AegoStatus aego_get(struct AegoVm *vm,
                     struct AegoValue *value);
 
 AegoStatus aego_set(struct AegoVm *vm, AegoInstance instance, struct AegoField field, struct AegoValue value);
+
+// The message of the last function that failed on this VM. Never null.
+const char *aego_error(const struct AegoVm *vm);
+
+// For a binding to return: the fault AES6010, with this message.
+AegoStatus aego_fail(struct AegoVm *vm, const char *message);
+
+// For a binding to return: the fault AES6004, for a key that is nil or names something that is gone.
+AegoStatus aego_fail_dead(struct AegoVm *vm, const char *message);
 
 // The script of that full name, such as `game.enemy.Patrol`, or else the only one of that short name.
 AegoStatus aego_find_script(struct AegoVm *vm, const char *name, AegoScript *script);
@@ -364,7 +384,7 @@ AegoStatus aego_instance_state(struct AegoVm *vm, AegoInstance instance, AegoIns
 
 // Swaps in a new bundle between frames, and moves every instance to it. On success the old bundle's
 // bytes are free, and scripts, fields and methods must be found again. On failure nothing has changed.
-// `report` may be null.
+// `report` may be null. A bundle that was read over the running one ends the VM.
 AegoStatus aego_reload(struct AegoVm *vm, const void *bundle, size_t bundle_size, struct AegoReload *report);
 
 AegoStatus aego_state_int(struct AegoState *state, int64_t *value);
@@ -400,6 +420,40 @@ AegoStatus aego_snapshot_import(struct AegoVm *vm, const void *bytes, size_t siz
 // `manifest`. `error` may be null.
 AegoStatus aego_write_manifest(const struct AegoConfig *config, const char *path, struct AegoError *error);
 
+// The bundle that was built in with its native code, for `aego_load`. `AEGO_NOT_FOUND` in a library
+// without the feature `native`.
+AegoStatus aego_native_bundle(const void **bundle, size_t *bundle_size);
+
+// Whether scripts run as native code: only while the loaded bundle equals the one that was built in.
+AegoStatus aego_is_native(struct AegoVm *vm, bool *native);
+
+// Runs an instance's `OnSave`, if it has one and is running. A fault goes to the fault callback.
+AegoStatus aego_on_save(struct AegoVm *vm, AegoInstance instance);
+
+// Writes an instance's `@persist` fields, and sets `size` to the bytes that they take. If those pass
+// `capacity`, which may be 0, the status is 6011 and `size` is set all the same.
+AegoStatus aego_save_fields(struct AegoVm *vm,
+                            AegoInstance instance,
+                            AegoNodeMap map,
+                            void *bytes,
+                            size_t capacity,
+                            size_t *size);
+
+// The script to attach for a save: the one that has the saved name, or has it as `@former`.
+AegoStatus aego_saved_script(struct AegoVm *vm, const void *bytes, size_t size, AegoScript *script);
+
+// Sets an instance's `@persist` fields from a save of this code or of earlier code. Those that the save
+// lacks keep their values. On failure nothing has changed.
+AegoStatus aego_load_fields(struct AegoVm *vm,
+                            AegoInstance instance,
+                            AegoNodeMap map,
+                            const void *bytes,
+                            size_t size);
+
+// Runs every `Ready` that is due, so load the fields of all instances first. Then runs this instance's
+// `OnLoad`, if it has one and is running. A fault goes to the fault callback.
+AegoStatus aego_on_load(struct AegoVm *vm, AegoInstance instance);
+
 // Runs the handlers of a `signal` of the component or handle type `owner`, for the one with that key.
 // A component's key is its node's. The handlers' faults go to the fault callback.
 AegoStatus aego_emit(struct AegoVm *vm,
@@ -425,13 +479,25 @@ AegoStatus aego_connect(struct AegoVm *vm,
 // Nothing, if it has ended.
 AegoStatus aego_disconnect(struct AegoVm *vm, AegoConnection connection);
 
-struct AegoValue aego_bool(bool boolean);
+// Copies `count` items, from the one at `first`, out of the slice `call->args[arg]`. `item_size` is the
+// `sizeof` one of `items`, and is checked.
+AegoStatus aego_slice_read(const struct AegoCall *call,
+                           size_t arg,
+                           size_t first,
+                           void *items,
+                           size_t count,
+                           size_t item_size);
 
-struct AegoValue aego_int(int64_t integer);
+// Copies items into the slice, where the script sees them. It cannot grow.
+AegoStatus aego_slice_write(const struct AegoCall *call,
+                            size_t arg,
+                            size_t first,
+                            const void *items,
+                            size_t count,
+                            size_t item_size);
 
-struct AegoValue aego_float(float real);
-
-struct AegoValue aego_key(uint64_t key);
+// Makes a copy of `items` the binding's result. It must be the binding's last use of the VM.
+AegoStatus aego_return_slice(struct AegoCall *call, const void *items, size_t count, size_t item_size);
 
 // Points at `text` without copying it. Null is the empty string.
 struct AegoValue aego_string(const char *text);
@@ -459,15 +525,6 @@ AegoStatus aego_load(const struct AegoConfig *config,
 // Ends a VM. Its memory and its bundle are the caller's again.
 AegoStatus aego_unload(struct AegoVm *vm);
 
-// The message of the last function that failed on this VM. Never null.
-const char *aego_error(const struct AegoVm *vm);
-
-// For a binding to return: the fault AES6010, with this message.
-AegoStatus aego_fail(struct AegoVm *vm, const char *message);
-
-// For a binding to return: the fault AES6004, for a key that is nil or names something that is gone.
-AegoStatus aego_fail_dead(struct AegoVm *vm, const char *message);
-
 // One frame of `dt` seconds with one fixed step. Faults go to the fault callback and are no error here.
 AegoStatus aego_step(struct AegoVm *vm, float dt);
 
@@ -492,3 +549,36 @@ AegoStatus aego_usage(struct AegoVm *vm, struct AegoCapacities *peak);
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
+
+// These are inline, as a call of one would cost more than a call of a binding.
+static inline AegoValue aego_bool(bool boolean) {
+    AegoValue value;
+    value.kind = AEGO_BOOL, value.as.boolean = boolean;
+    return value;
+}
+
+static inline AegoValue aego_int(int64_t integer) {
+    AegoValue value;
+    value.kind = AEGO_INT, value.as.integer = integer;
+    return value;
+}
+
+static inline AegoValue aego_float(float real) {
+    AegoValue value;
+    value.kind = AEGO_FLOAT, value.as.real = real;
+    return value;
+}
+
+static inline AegoValue aego_key(uint64_t key) {
+    AegoValue value;
+    value.kind = AEGO_KEY, value.as.key = key;
+    return value;
+}
+
+// Sets a binding's result, copying a string at once: `return aego_return(call, aego_int(3));`
+static inline AegoStatus aego_return(AegoCall *call, AegoValue value) {
+    if (!call) return AEGO_MISUSE;
+    if (value.kind == AEGO_STRING) return aego_return_text(call, value.as.text);
+    call->result = value;
+    return AEGO_OK;
+}

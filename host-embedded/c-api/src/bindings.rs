@@ -9,7 +9,8 @@ use aego_vm::{Fail, Registry, Runtime, world};
 
 use crate::declaration::{Signature, list, malformed, split, type_named};
 use crate::engine::{AegoCall, Engine};
-use crate::error::{AegoError, AegoStatus, Outcome, given, text};
+use crate::error::{AegoError, AegoStatus, Outcome};
+use crate::pointers::{given, text};
 use crate::value::AegoKinds;
 
 /// The most members of an enum. They are gathered on the native stack.
@@ -75,6 +76,8 @@ pub(crate) fn declare(
     world::rand::bind(registry);
     #[cfg(feature = "math")]
     world::math::bind(registry);
+    registry.event(&world::save::ON_SAVE).doc("The game is being saved.");
+    registry.event(&world::save::ON_LOAD).doc("A save has been loaded, and Ready has run.");
     let mut owner = None;
     for (index, binding) in table.iter().enumerate() {
         let mut line = Line { registry, table, index, parsed: bytemuck::Zeroable::zeroed() };
@@ -127,7 +130,7 @@ impl<'a, 'r> Line<'a, 'r> {
             ("asset", _) => _ = self.registry.note(Item::AssetKind(rest)),
             ("event", _) => {
                 let Signature { name, params, names, .. } =
-                    Signature::parse(None, rest, self.table)?;
+                    Signature::parse(None, rest, self.table)?.without_slices()?;
                 self.registry
                     .note(Item::Event { name, params: &params })
                     .note(Item::Params(&names));
@@ -237,7 +240,7 @@ impl<'a, 'r> Line<'a, 'r> {
     }
 
     fn signal(&mut self, owner: Owner<'_>, text: &str) -> Outcome {
-        let it = Signature::parse(None, text, self.table)?;
+        let it = Signature::parse(None, text, self.table)?.without_slices()?;
         if it.params.iter().any(|ty| ty.kind == TypeKind::String) {
             return Err(malformed("a host's signal cannot carry a string:", it.name));
         }
@@ -253,8 +256,8 @@ impl<'a, 'r> Line<'a, 'r> {
         let data = self.binding().data;
         // SAFETY: see the crate's note.
         let value = unsafe {
-            match ty.kind {
-                TypeKind::Bool => Literal::Bool(*given(data.cast())?),
+            match if ty.slice { TypeKind::Slice } else { ty.kind } {
+                TypeKind::Bool => Literal::Bool(*given(data.cast::<u8>())? != 0),
                 TypeKind::Int | TypeKind::Enum => Literal::Int(*given(data.cast())?),
                 TypeKind::Float => Literal::Float(*given(data.cast())?),
                 TypeKind::String => Literal::String(text(data.cast())?),

@@ -9,10 +9,11 @@ use aego_vm::{Code, Instance, Method, Runtime};
 
 use crate::declaration::Signature;
 use crate::engine::Engine;
-use crate::error::{AegoError, AegoStatus, Outcome, array, give, given, text};
+use crate::error::{AegoError, AegoStatus, Outcome};
+use crate::guard::{AegoVm, inside};
 use crate::instances::{AegoInstance, AegoScript, known};
-use crate::value::{AegoKinds, AegoValue};
-use crate::vm::{AegoVm, inside};
+use crate::pointers::{array, changed, check, give, given, text};
+use crate::value::{AegoKinds, AegoValue, Arguments};
 
 /// A method or package function, found once and called many times. After a reload it is refused.
 #[repr(C)]
@@ -31,6 +32,7 @@ unsafe fn find(
 ) -> AegoStatus {
     let find = |engine: &mut Engine, vm: &mut Runtime<Engine>| {
         let wanted = Signature::parse(None, unsafe { text(signature) }?, engine.bindings)?;
+        let wanted = wanted.without_slices()?;
         let (name, signature) = (wanted.name, wanted.shape().signature);
         let Method { function, bundle } =
             named(vm, name)?.ok_or_else(|| AegoError::not_found("function", name))?;
@@ -78,19 +80,27 @@ pub unsafe extern "C" fn aego_call(
     result: *mut AegoValue,
 ) -> AegoStatus {
     let call = |engine: &mut Engine, vm: &mut Runtime<Engine>| {
-        let &AegoMethod { function, bundle, signature, kinds } = unsafe { given(method) }?;
-        let (args, kind) = (kinds.lay_out(unsafe { array(args, arg_count) }?)?, kinds.result());
-        let (size, result_size) = (args.bytes().len() as u16, kind.size());
-        let shape = Shape { signature, args: size, result: result_size as u8, effect: Effect::Vm };
+        let &AegoMethod { function, bundle, signature, ref kinds } = unsafe { given(method) }?;
+        if !result.is_null() {
+            check(result)?;
+        }
+        let (mut laid, kind) = (Arguments::new(), kinds.result());
+        laid.lay_out(kinds, unsafe { array(args, arg_count) }?)?;
+        let (args, result_size) = (laid.bytes().len() as u16, kind.size() as u8);
+        let shape = Shape { signature, args, result: result_size, effect: Effect::Vm };
         let target = (Method { function, bundle }, shape);
         let instance = (instance != 0).then_some(Instance(instance));
-        let mut bytes = [0; TypeKind::Transform3D.size()];
-        let returned = vm.call_dynamic(engine, instance, target, (args.bytes(), &args.texts))?;
-        bytes[..result_size].copy_from_slice(returned);
+        let returned = vm.call_dynamic(engine, instance, target, (laid.bytes(), &laid.texts))?;
         if result.is_null() {
             return Ok(());
         }
-        unsafe { give(result, engine.texts.read(vm, (kind, &bytes), false)?) }
+        let place = unsafe { changed(result.cast()) }?;
+        if kind != TypeKind::String {
+            AegoValue::load(kind, returned, place);
+            return Ok(());
+        }
+        let value = returned.first_chunk::<8>().copied().unwrap_or_default();
+        engine.texts.read(vm, (kind, &value), false, place)
     };
     unsafe { inside(vm, call) }
 }

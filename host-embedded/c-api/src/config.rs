@@ -5,9 +5,10 @@ use core::ffi::c_void;
 use aego_vm::{Capacities, Settings};
 
 use crate::bindings::AegoBinding;
-use crate::error::{Outcome, array};
+use crate::error::Outcome;
 use crate::faults::{AegoFault, AegoLevel};
 use crate::live::AegoState;
+use crate::pointers::array;
 use crate::value::AegoText;
 
 /// How much a VM can hold. Passing one is the fault AES6011, which names it.
@@ -51,11 +52,13 @@ conversions!(instances, coroutines, connections, heap, objects, stack, depth, im
 #[derive(Clone, Copy)]
 pub struct AegoConfig {
     pub capacities: AegoCapacities,
-    /// It and its strings must last as long as the VM, unchanged.
+    /// It, its strings and its constants must last as long as the VM, unchanged.
     pub bindings: *const AegoBinding,
     pub binding_count: usize,
     /// The work that one call into a script may do, in loop passes and calls.
     pub budget: u64,
+    /// Bytes of the thread's stack that native scripts may nest in. Deeper calls are interpreted.
+    pub native_stack: u32,
     /// Of aego/rand.
     pub seed: u64,
     /// Given to every callback.
@@ -93,6 +96,7 @@ pub extern "C" fn aego_default_config() -> AegoConfig {
         bindings: core::ptr::null(),
         binding_count: 0,
         budget: Settings::default().budget,
+        native_stack: Settings::default().native_stack,
         seed: 1,
         user: core::ptr::null_mut(),
         log: None,

@@ -5,7 +5,8 @@ use aego_vm::bundle::Effect;
 use aego_vm::types::TypeKind;
 
 use crate::bindings::AegoBinding;
-use crate::error::{AEGO_MISUSE, AegoError, Outcome, text};
+use crate::error::{AEGO_MISUSE, AegoError, Outcome};
+use crate::pointers::text;
 use crate::value::{AEGO_MAX_PARAMS, AegoKinds};
 
 const PLAIN_TYPES: [(&str, TypeKind); 15] = [
@@ -63,6 +64,16 @@ impl AegoBinding {
 
 /// The type that `name` stands for. Handles and enums are among `bindings`, by their full names.
 pub(crate) fn type_named<'a>(name: &'a str, bindings: &[AegoBinding]) -> Outcome<Ty<'a>> {
+    match name.strip_prefix("[]") {
+        None => item_named(name, bindings),
+        Some(item) if item == "string" || item.starts_with('[') => {
+            Err(malformed("a slice's items must be plain values:", name))
+        }
+        Some(item) => item_named(item, bindings).map(Ty::slice),
+    }
+}
+
+fn item_named<'a>(name: &'a str, bindings: &[AegoBinding]) -> Outcome<Ty<'a>> {
     let among = |types: &[(&str, TypeKind)], name| {
         types.iter().find(|(known, _)| *known == name).map(|&(_, kind)| kind)
     };
@@ -126,11 +137,14 @@ impl<'a> Signature<'a> {
     }
 
     pub fn kinds(&self) -> AegoKinds {
-        let kind = |index| self.params.get(index).map_or(0, |ty: &Ty<'_>| ty.kind as u8);
-        AegoKinds {
-            params: core::array::from_fn(kind),
-            count: self.params.len() as u8,
-            result: self.result.kind as u8,
+        AegoKinds::of(&self.params, self.result)
+    }
+
+    /// For what C calls or emits.
+    pub fn without_slices(self) -> Outcome<Self> {
+        match self.params.iter().any(|ty| ty.slice) || self.result.slice {
+            true => Err(malformed("only bindings and handlers take slices:", self.name)),
+            false => Ok(self),
         }
     }
 }

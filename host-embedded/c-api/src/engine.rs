@@ -1,7 +1,9 @@
 //! The host that stands for a C engine, and its calls to C's bindings.
 
 use core::ffi::c_void;
+use core::mem::MaybeUninit;
 
+use aego_vm::bind::Value;
 use aego_vm::memory::Table;
 use aego_vm::types::{TypeKind, name_id};
 use aego_vm::world::Random;
@@ -11,8 +13,9 @@ use aego_vm::{Fail, Runtime, SignalArgs};
 use crate::bindings::{AegoBinding, Parsed, Role};
 use crate::config::AegoConfig;
 use crate::error::{AEGO_MISUSE, AEGO_OK, AegoError, AegoStatus, Outcome};
-use crate::value::{AEGO_MAX_PARAMS, AegoText, AegoValue, aego_key};
-use crate::vm::{AegoVm, inside};
+use crate::guard::{Access, AegoVm, Guard, inside};
+use crate::pointers::changed;
+use crate::value::{AEGO_MAX_PARAMS, AegoKinds, AegoText, AegoValue};
 
 /// What a binding's callback is given. The arguments and their strings last until it returns.
 #[repr(C)]
@@ -29,6 +32,17 @@ pub struct AegoCall {
     pub result: AegoValue,
 }
 
+/// What a binding's callback may use while it runs.
+pub(crate) struct Lent<'a> {
+    pub engine: &'a mut Engine,
+    pub vm: &'a mut Runtime<Engine>,
+    pub call: *const AegoCall,
+    pub kinds: AegoKinds,
+    pub args: SignalArgs,
+    /// The one that it has returned.
+    pub slice: Option<u64>,
+}
+
 /// A stack of the strings that C is holding. The heap moves, and C wants a NUL after them.
 pub(crate) struct Texts {
     bytes: *mut [u8],
@@ -42,6 +56,7 @@ impl Texts {
     }
 
     /// The copy lasts until the next, unless it is kept. `text` may be an earlier copy.
+    #[inline(never)]
     fn copy(&mut self, AegoText { data, size }: AegoText, keep: bool) -> Outcome<AegoValue> {
         if size >= self.bytes.len() - self.top {
             return Err(Fail::full("text").into());
@@ -58,17 +73,22 @@ impl Texts {
         Ok(AegoValue::of_text(AegoText { data: start.cast(), size }))
     }
 
-    /// The value of that kind at the start of `bytes`.
+    /// Fills `place` with the value of that kind at the start of `bytes`.
+    #[inline(always)]
     pub fn read(
         &mut self,
         vm: &Runtime<Engine>,
         (kind, bytes): (TypeKind, &[u8]),
         keep: bool,
-    ) -> Outcome<AegoValue> {
+        place: &mut MaybeUninit<AegoValue>,
+    ) -> Outcome {
         match kind {
-            TypeKind::String => self.copy(vm.text(bytes).unwrap_or_default().into(), keep),
-            _ => Ok(AegoValue::load(kind, bytes)),
+            TypeKind::String => {
+                _ = place.write(self.copy(vm.text(bytes).unwrap_or_default().into(), keep)?);
+            }
+            _ => AegoValue::load(kind, bytes, place),
         }
+        Ok(())
     }
 
     pub fn lend(&mut self, text: &str) -> Outcome<AegoValue> {
@@ -78,12 +98,15 @@ impl Texts {
 
 pub(crate) struct Engine {
     pub owner: *mut AegoVm,
+    pub guard: &'static Guard,
     pub config: AegoConfig,
     pub bindings: &'static [AegoBinding],
     /// One for each of the bindings.
     pub parsed: Table<'static, Parsed>,
     pub texts: Texts,
     pub random: Random,
+    /// Of the running bundle, when it was verified.
+    pub checksum: u64,
 }
 
 impl Engine {
@@ -100,9 +123,10 @@ impl Engine {
         found.ok_or_else(|| AegoError::not_found(what, name))
     }
 
-    fn request(&self, data: *const c_void, args: &[AegoValue], result: TypeKind) -> AegoCall {
+    #[inline(always)]
+    fn request(&self, data: *const c_void, args: *const [AegoValue], result: TypeKind) -> AegoCall {
         let (vm, user, result) = (self.owner, self.config.user, AegoValue::zero(result));
-        AegoCall { vm, user, data, args: args.as_ptr(), arg_count: args.len(), result }
+        AegoCall { vm, user, data, args: args.cast(), arg_count: args.len(), result }
     }
 
     /// Asks the callback of a `component` or `signal` line about a key. It cannot use the VM. Without a
@@ -111,11 +135,29 @@ impl Engine {
         let AegoBinding { callback: Some(callback), data, .. } = self.bindings[index] else {
             return Ok(key != 0);
         };
-        let (args, mut answer) = ([aego_key(key)], [0; 4]);
-        let mut call = self.request(data, &args, TypeKind::Bool);
-        // SAFETY: see the crate's note. The engine lies inside its owner.
-        unsafe { (*self.owner).outcome_of(callback(&mut call)) }?;
-        call.result.store(TypeKind::Bool, &mut answer).map(|_| answer[0] != 0)
+        let (args, mut answer) = ([AegoValue::of_key(key)], [0; 4]);
+        let mut call = self.request(data, &args[..], TypeKind::Bool);
+        // SAFETY: see the crate's note.
+        match unsafe { callback(&mut call) } {
+            AEGO_OK => call.result.store(TypeKind::Bool, &mut answer).map(|_| answer[0] != 0),
+            status => Err(self.guard.failure(status)),
+        }
+    }
+
+    /// Runs a `handler`. An imported snapshot can name any number, and any other line's callback would
+    /// read arguments that are not there.
+    pub fn handle(
+        &mut self,
+        vm: &mut Runtime<Self>,
+        index: u32,
+        args: SignalArgs,
+    ) -> Result<(), Fail> {
+        match self.parsed.get(index as usize) {
+            Some(line) if line.role == Role::Handler as u16 => {
+                self.run(vm, index as usize, args, &mut [0; _])
+            }
+            _ => Err(Fail::new("a connection names no handler")),
+        }
     }
 
     /// Runs the callback of the line at `index`.
@@ -124,7 +166,7 @@ impl Engine {
         vm: &mut Runtime<Self>,
         index: usize,
         args: SignalArgs,
-        result: &mut [u8],
+        result: &mut [u8; TypeKind::Transform3D.size()],
     ) -> Result<(), Fail> {
         let top = self.texts.top;
         let outcome = self.call(vm, index, args, result);
@@ -132,44 +174,51 @@ impl Engine {
         outcome.map_err(AegoError::to_fail)
     }
 
+    #[inline(always)]
     fn call(
         &mut self,
         vm: &mut Runtime<Self>,
         index: usize,
         args: SignalArgs,
-        result: &mut [u8],
+        result: &mut [u8; TypeKind::Transform3D.size()],
     ) -> Outcome {
-        // An imported snapshot can name any handler.
-        let line = self.bindings.get(index).zip(self.parsed.get(index));
-        let Some((&AegoBinding { callback: Some(callback), data, .. }, line)) = line else {
-            return Err(AegoError::not_found("such", "handler"));
+        let AegoBinding { callback: Some(callback), data, .. } = self.bindings[index] else {
+            return Err(AegoError::misuse("the table of bindings has changed"));
         };
-        let kinds = line.kinds;
-        let mut values = heapless::Vec::<_, AEGO_MAX_PARAMS>::new();
-        for (at, kind) in kinds.params() {
-            let bytes = vm.arg_bytes(args).get(at..).unwrap_or_default();
-            _ = values.push(self.texts.read(vm, (kind, bytes), true)?);
+        let (kinds, guard, bytes) = (self.parsed[index].kinds, self.guard, vm.arg_bytes(args));
+        let mut values = [const { MaybeUninit::uninit() }; AEGO_MAX_PARAMS];
+        for ((at, kind), place) in self.parsed[index].kinds.params().zip(&mut values) {
+            self.texts.read(vm, (kind, bytes.get(at..).unwrap_or_default()), true, place)?;
         }
-        let mut call = self.request(data, &values, kinds.result());
+        let filled = core::ptr::slice_from_raw_parts(values.as_ptr().cast(), kinds.count.into());
+        // A slice is returned apart, so that C can give none but its own.
+        let is_slice = kinds.result() == TypeKind::Slice;
+        let kind = if is_slice { TypeKind::Void } else { kinds.result() };
+        let mut call = self.request(data, filled, kind);
+        let pointer = &raw mut call;
+        let mut lent = Lent { engine: self, vm, call: pointer, kinds, args, slice: None };
         // SAFETY: see the crate's note.
-        AegoVm::call_out(self, vm, || unsafe { callback(&mut call) })?;
-        if let Some(text) = call.result.store(kinds.result(), result)? {
-            result[..8].copy_from_slice(&vm.new_text(text)?.to_bytes());
+        let run = || unsafe { callback(pointer) };
+        let status = guard.granting(Access::Binding((&raw mut lent).cast()), run);
+        if status != AEGO_OK {
+            return Err(guard.failure(status));
+        }
+        if let Some(text) = call.result.store(kind, result)? {
+            result[..8].copy_from_slice(&lent.vm.new_text(text)?.to_bytes());
+        } else if let Some(slice) = lent.slice {
+            slice.store(&mut result[..8]);
         }
         Ok(())
     }
 }
 
-/// Sets a binding's result, copying a string at once: `return aego_return(call, aego_int(3));`
+/// What `aego_return` does for a string: makes a copy of `text` the binding's result.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn aego_return(call: *mut AegoCall, value: AegoValue) -> AegoStatus {
-    let Some(call) = (unsafe { call.as_mut() }) else { return AEGO_MISUSE };
-    call.result = value;
-    let Some(text) = value.text() else { return AEGO_OK };
+pub unsafe extern "C" fn aego_return_text(call: *mut AegoCall, text: AegoText) -> AegoStatus {
+    let Ok(call) = (unsafe { changed(call) }) else { return AEGO_MISUSE };
     unsafe {
         inside(call.vm, |engine, _| {
-            let text = AegoText::from(text.to_str()?);
-            engine.texts.copy(text, true).map(|copy| call.result = copy)
+            engine.texts.copy(text.to_str()?.into(), true).map(|copy| call.result = copy)
         })
     }
 }

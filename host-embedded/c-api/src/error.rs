@@ -1,8 +1,10 @@
-//! Statuses, and the checks on what C passes in.
+//! Statuses and their messages.
 
 use core::ffi::{CStr, c_char};
 
 use aego_vm::{Code, Fail};
+
+use crate::pointers::give;
 
 /// `AEGO_OK`, one of the four statuses after it, or a fault's number, such as 6005 for AES6005.
 pub type AegoStatus = i32;
@@ -54,62 +56,26 @@ impl AegoError {
     }
 
     /// The fault of a binding that failed with this error.
+    #[cold]
     pub(crate) fn to_fail(self) -> Fail {
-        let kept = [Code::DeadReference, Code::Exhausted];
+        let kept = [Code::DeadReference, Code::BadHandle, Code::Exhausted];
         let code = kept.into_iter().find(|&code| code as AegoStatus == self.status);
-        // SAFETY: `new` leaves a NUL at the end.
-        let message = unsafe { text(self.message.as_ptr()) };
+        let message = CStr::from_bytes_until_nul(bytemuck::cast_slice(&self.message));
+        let message = message.ok().and_then(|message| message.to_str().ok());
         Fail::coded(code.unwrap_or(Code::HostFailure), message.unwrap_or_default())
     }
 }
 
 impl From<Fail> for AegoError {
+    #[cold]
     fn from(fail: Fail) -> Self {
         Self::new(fail.code() as AegoStatus, &[fail.message()])
     }
 }
 
 /// Ends a function that has no VM to keep its error.
-pub(crate) fn report(outcome: Outcome, place: *mut AegoError) -> AegoStatus {
+pub(crate) unsafe fn report(outcome: Outcome, place: *mut AegoError) -> AegoStatus {
     let error = outcome.err().unwrap_or(AegoError::NONE);
-    // SAFETY: see the crate's note.
     _ = unsafe { give(place, error) };
     error.status
-}
-
-fn null() -> AegoError {
-    AegoError::misuse("a pointer is null")
-}
-
-pub(crate) unsafe fn given<'a, T>(pointer: *const T) -> Outcome<&'a T> {
-    unsafe { pointer.as_ref() }.ok_or_else(null)
-}
-
-pub(crate) unsafe fn give<T>(place: *mut T, value: T) -> Outcome {
-    core::ptr::NonNull::new(place).map(|place| unsafe { place.write(value) }).ok_or_else(null)
-}
-
-/// An empty array may be null.
-pub(crate) unsafe fn array<'a, T>(items: *const T, count: usize) -> Outcome<&'a [T]> {
-    match count {
-        0 => Ok(&[]),
-        _ if items.is_null() => Err(null()),
-        _ => Ok(unsafe { core::slice::from_raw_parts(items, count) }),
-    }
-}
-
-pub(crate) unsafe fn buffer<'a>(bytes: *mut u8, size: usize) -> Outcome<&'a mut [u8]> {
-    match size {
-        0 => Ok(&mut []),
-        _ if bytes.is_null() => Err(null()),
-        _ => Ok(unsafe { core::slice::from_raw_parts_mut(bytes, size) }),
-    }
-}
-
-pub(crate) fn utf8(bytes: &[u8]) -> Outcome<&str> {
-    str::from_utf8(bytes).map_err(|_| AegoError::misuse("a string is not UTF-8"))
-}
-
-pub(crate) unsafe fn text<'a>(start: *const c_char) -> Outcome<&'a str> {
-    if start.is_null() { Err(null()) } else { utf8(unsafe { CStr::from_ptr(start) }.to_bytes()) }
 }

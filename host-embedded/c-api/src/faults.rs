@@ -1,14 +1,15 @@
 //! What the VM tells the engine: log lines, faults and signals.
 
-use core::ffi::c_void;
 use core::fmt::Write;
 
 use aego_vm::world::{Level, LogHost};
 use aego_vm::{Fault, Frame, Host, ReloadWarning, Runtime, SignalArgs};
 
 use crate::engine::Engine;
-use crate::error::{AEGO_MISUSE, AEGO_NOT_FOUND, AEGO_OK, AegoStatus, give};
+use crate::error::{AEGO_MISUSE, AegoError, AegoStatus};
+use crate::guard::{Access, AegoVm, guarded};
 use crate::instances::{AegoInstance, AegoNode};
+use crate::pointers::{give, given};
 use crate::value::AegoText;
 
 #[repr(u32)]
@@ -30,8 +31,7 @@ pub struct AegoFault {
     pub instance: AegoInstance,
     pub node: AegoNode,
     pub script: AegoText,
-    /// For `aego_fault_frame`.
-    pub stack: *const c_void,
+    pub vm: *mut AegoVm,
 }
 
 /// One call on a script's stack.
@@ -63,21 +63,22 @@ impl LogHost for Engine {
 impl Host for Engine {
     fn fault(&mut self, fault: &Fault<'_>) {
         let Some(callback) = self.config.fault else { return };
+        let access = Access::Fault(core::ptr::from_ref(fault).cast());
         let fault = AegoFault {
             code: fault.code() as AegoStatus,
             message: fault.message().into(),
             instance: fault.instance().map_or(0, |instance| instance.0),
             node: fault.node().0,
             script: fault.script().into(),
-            stack: core::ptr::from_ref(fault).cast(),
+            vm: self.owner,
         };
         // SAFETY: see the crate's note.
-        unsafe { callback(self.config.user, &fault) };
+        self.guard.granting(access, || unsafe { callback(self.config.user, &fault) });
     }
 
     /// No script waits for a handler's outcome, so its failure is logged.
     fn signal(&mut self, vm: &mut Runtime<Self>, handler: u32, args: SignalArgs) {
-        if let Err(fail) = self.run(vm, handler as usize, args, &mut [0; 48]) {
+        if let Err(fail) = self.handle(vm, handler, args) {
             self.log(Level::Error, fail.message());
         }
     }
@@ -90,18 +91,24 @@ impl Host for Engine {
 }
 
 /// The call at `depth` on a fault's stack, from 0 for the innermost. `AEGO_NOT_FOUND` past the last.
+/// Only inside the fault callback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aego_fault_frame(
     fault: *const AegoFault,
     depth: usize,
     frame: *mut AegoFrame,
 ) -> AegoStatus {
-    let fault = unsafe { fault.as_ref().and_then(|it| it.stack.cast::<Fault<'_>>().as_ref()) };
-    let Some(fault) = fault else { return AEGO_MISUSE };
-    let Some(Frame { script, function, file, line }) = fault.stack().nth(depth) else {
-        return AEGO_NOT_FOUND;
-    };
-    let found =
-        AegoFrame { script: script.into(), function: function.into(), file: file.into(), line };
-    unsafe { give(frame, found) }.map_or(AEGO_MISUSE, |()| AEGO_OK)
+    let Ok(&AegoFault { vm, .. }) = (unsafe { given(fault) }) else { return AEGO_MISUSE };
+    unsafe {
+        guarded(vm, |_, access| {
+            let Access::Fault(fault) = access else {
+                return Err(AegoError::misuse("a fault's stack lasts only for its callback"));
+            };
+            let found = (*fault).stack().nth(depth);
+            let Frame { script, function, file, line } =
+                found.ok_or_else(|| AegoError::not_found("such", "frame"))?;
+            let (script, function, file) = (script.into(), function.into(), file.into());
+            give(frame, AegoFrame { script, function, file, line })
+        })
+    }
 }

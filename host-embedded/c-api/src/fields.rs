@@ -1,6 +1,7 @@
 //! Scripts' fields.
 
 use core::ffi::c_char;
+use core::mem::MaybeUninit;
 
 use aego_vm::bind::Ty;
 use aego_vm::bundle::MemberFlags;
@@ -8,10 +9,11 @@ use aego_vm::types::TypeKind;
 use aego_vm::{Field, Instance, Runtime};
 
 use crate::engine::Engine;
-use crate::error::{AegoError, AegoStatus, give, text};
+use crate::error::{AegoError, AegoStatus};
+use crate::guard::{AegoVm, inside};
 use crate::instances::{AegoInstance, AegoScript, known};
-use crate::value::{AegoText, AegoValue};
-use crate::vm::{AegoVm, inside};
+use crate::pointers::{changed, give, text};
+use crate::value::{AegoKind, AegoText, AegoValue, type_kind};
 
 /// A field of a script, found once and used many times. After a reload it is refused: find it again.
 #[repr(C)]
@@ -19,6 +21,7 @@ use crate::vm::{AegoVm, inside};
 pub struct AegoField {
     member: u32,
     bundle: u32,
+    kind: u32,
 }
 
 /// What an inspector shows. The texts point into the bundle, and are empty where not given.
@@ -41,15 +44,20 @@ pub struct AegoFieldInfo {
 }
 
 impl AegoField {
-    fn of(Field { member, bundle }: Field) -> Self {
-        Self { member, bundle }
+    fn of(field: Field, vm: &Runtime<Engine>) -> Self {
+        let Ty { kind, slice, .. } = field.ty(&vm.bundle());
+        let kind = if slice { TypeKind::Struct } else { kind };
+        Self { member: field.member, bundle: field.bundle, kind: kind as u32 }
     }
 
-    /// The field, and its type without a name, which matches any.
-    fn typed(self, vm: &Runtime<Engine>) -> (Field, Ty<'static>) {
-        let field = Field { member: self.member, bundle: self.bundle };
-        let Ty { kind, slice, .. } = field.ty(&vm.bundle());
-        (field, Ty::of(if slice { TypeKind::Struct } else { kind }))
+    /// The field, and its type without a name, which matches any. The VM checks both at every use.
+    #[inline(always)]
+    fn typed(self) -> (Field, Ty<'static>) {
+        let kind = match type_kind(self.kind as u8) {
+            TypeKind::Slice => TypeKind::Struct,
+            kind => kind,
+        };
+        (Field { member: self.member, bundle: self.bundle }, Ty::of(kind))
     }
 }
 
@@ -65,7 +73,8 @@ pub unsafe extern "C" fn aego_find_field(
         inside(vm, |_, vm| {
             let name = text(name)?;
             let found = vm.field(known(vm, script)?, name);
-            give(field, AegoField::of(found.ok_or_else(|| AegoError::not_found("field", name))?))
+            let found = found.ok_or_else(|| AegoError::not_found("field", name))?;
+            give(field, AegoField::of(found, vm))
         })
     }
 }
@@ -84,9 +93,9 @@ pub unsafe extern "C" fn aego_field_info(
             (found.ok_or_else(|| AegoError::not_found("such", "field"))?, vm.bundle());
         let (hints, flags) = (field.hints(&bundle), field.flags(&bundle));
         let described = AegoFieldInfo {
-            field: AegoField::of(field),
+            field: AegoField::of(field, vm),
             name: field.name(&bundle).into(),
-            kind: AegoValue::zero(AegoField::of(field).typed(vm).1.kind).kind,
+            kind: AegoKind::of(AegoField::of(field, vm).typed().1.kind) as u32,
             exported: flags.contains(MemberFlags::EXPORT),
             persisted: flags.contains(MemberFlags::PERSIST),
             min: hints.min.unwrap_or(f64::NAN),
@@ -112,12 +121,15 @@ pub unsafe extern "C" fn aego_get(
 ) -> AegoStatus {
     unsafe {
         inside(vm, |engine, vm| {
-            let (instance, (field, ty)) = (Instance(instance), field.typed(vm));
-            let read = match ty.kind {
-                TypeKind::String => engine.texts.lend(vm.get::<&str>(instance, field)?)?,
-                kind => AegoValue::load(kind, vm.field_bytes(instance, field, ty)?),
-            };
-            give(value, read)
+            let (instance, (field, ty)) = (Instance(instance), field.typed());
+            let place: &mut MaybeUninit<_> = changed(value.cast())?;
+            match ty.kind {
+                TypeKind::String => {
+                    _ = place.write(engine.texts.lend(vm.get::<&str>(instance, field)?)?)
+                }
+                kind => AegoValue::load(kind, vm.field_bytes(instance, field, ty)?, place),
+            }
+            Ok(())
         })
     }
 }
@@ -131,7 +143,7 @@ pub unsafe extern "C" fn aego_set(
 ) -> AegoStatus {
     unsafe {
         inside(vm, |_, vm| {
-            let (instance, (field, ty)) = (Instance(instance), field.typed(vm));
+            let (instance, (field, ty)) = (Instance(instance), field.typed());
             let bytes = match ty.kind {
                 TypeKind::String => &mut [0; 8],
                 _ => vm.field_bytes(instance, field, ty)?,

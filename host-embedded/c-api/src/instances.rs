@@ -5,9 +5,10 @@ use core::ffi::c_char;
 use aego_vm::{Instance, NodeRef, Runtime, ScriptId, State};
 
 use crate::engine::Engine;
-use crate::error::{AegoError, AegoStatus, Outcome, give, text};
+use crate::error::{AegoError, AegoStatus, Outcome};
+use crate::guard::{AegoVm, inside};
+use crate::pointers::{give, text};
 use crate::value::AegoText;
-use crate::vm::{AegoVm, inside};
 
 /// A node of the engine's, by a key that it chooses and never uses again. 0 is nil.
 pub type AegoNode = u64;
@@ -73,6 +74,9 @@ pub unsafe extern "C" fn aego_attach(
     unsafe {
         inside(vm, |_, vm| {
             give(instance, 0)?;
+            if node == 0 {
+                return Err(AegoError::misuse("the node is nil"));
+            }
             give(instance, vm.attach(NodeRef(node), known(vm, script)?)?.0)
         })
     }

@@ -1,13 +1,18 @@
 //! Hot reload, snapshots and the state hash.
 
+use core::cell::{Cell, UnsafeCell};
 use core::ffi::c_void;
 use core::fmt::Write;
+use core::ops::Range;
 
+use aego_vm::bundle::Bundle;
 use aego_vm::{Code, Fail, Generation, LiveState, Snapshot, SnapshotError, StateVisitor};
 
 use crate::engine::Engine;
 use crate::error::*;
-use crate::vm::{AegoVm, outside, with_bindings};
+use crate::guard::{Access, AegoVm, guarded, outside};
+use crate::pointers::{array, buffer, check, give, given, overlap, span};
+use crate::vm::with_bindings;
 
 /// What a reload did.
 #[repr(C)]
@@ -29,7 +34,7 @@ pub struct AegoReload {
 
 /// Swaps in a new bundle between frames, and moves every instance to it. On success the old bundle's
 /// bytes are free, and scripts, fields and methods must be found again. On failure nothing has changed.
-/// `report` may be null.
+/// `report` may be null. A bundle that was read over the running one ends the VM.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aego_reload(
     vm: *mut AegoVm,
@@ -39,11 +44,21 @@ pub unsafe extern "C" fn aego_reload(
 ) -> AegoStatus {
     unsafe {
         outside(vm, |engine, vm| {
-            let bytes = array(bundle.cast(), bundle_size)?;
+            let (bytes, running) = (array(bundle.cast(), bundle_size)?, vm.bundle().bytes());
+            let place = span(bytes.as_ptr(), bytes.len())?;
+            if overlap(&place, &span(running.as_ptr(), running.len())?)
+                && Bundle::parse(running).ok().map(|it| it.checksum()) != Some(engine.checksum)
+            {
+                // What runs would no longer be what was verified.
+                engine.guard.end();
+                return Err(AegoError::misuse("the running bundle was overwritten"));
+            }
+            engine.guard.require_apart("the bundle", &place)?;
             let mut next = Generation::borrowed(bytes).map_err(Fail::from)?;
             let done = with_bindings(engine.bindings, &|_| {}, |bindings| {
                 Ok(vm.reload(engine, &mut next, bindings)?)
             })?;
+            engine.checksum = vm.bundle().checksum();
             let done = AegoReload {
                 generation: done.generation,
                 migrated: done.migrated,
@@ -61,7 +76,7 @@ pub unsafe extern "C" fn aego_reload(
 
 /// What the state callback shows its values to. Each is saved, restored or hashed, as the job needs.
 pub struct AegoState {
-    /// A pointer to this is one to a `StateVisitor`.
+    /// A pointer to this is one to the VM, which knows whether the callback is running.
     _opaque: (),
 }
 
@@ -73,29 +88,39 @@ impl LiveState for Engine {
             .for_each(|it| state.value(it));
         if let Some(visit) = self.config.state {
             state.part("engine");
+            let access = Access::State(core::ptr::from_mut(state).cast());
             // SAFETY: see the crate's note.
-            unsafe { visit(self.config.user, core::ptr::from_mut(state).cast()) };
+            self.guard.granting(access, || unsafe { visit(self.config.user, self.owner.cast()) });
         }
     }
 }
 
-unsafe fn show<T: ?Sized>(
+unsafe fn show<T>(
     state: *mut AegoState,
-    value: Option<&mut T>,
-    show: fn(&mut StateVisitor<'static>, &mut T),
+    (start, count): (*mut T, usize),
+    show: fn(&mut StateVisitor<'static>, &mut [u8]),
 ) -> AegoStatus {
-    let both = unsafe { state.cast::<StateVisitor<'_>>().as_mut() }.zip(value);
-    both.map(|(state, value)| show(state, value)).map_or(AEGO_MISUSE, |()| AEGO_OK)
+    unsafe {
+        guarded(state.cast(), |owner, access| {
+            let Access::State(state) = access else {
+                return Err(AegoError::misuse("a state lasts only for its callback"));
+            };
+            let place = span(start, count)?;
+            owner.guard.require_apart("the state", &place)?;
+            show(&mut *state, buffer(start.cast(), place.len())?);
+            Ok(())
+        })
+    }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aego_state_int(state: *mut AegoState, value: *mut i64) -> AegoStatus {
-    unsafe { show(state, value.as_mut(), StateVisitor::value) }
+    unsafe { show(state, (value, 1), |state, it| state.value::<i64>(bytemuck::from_bytes_mut(it))) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aego_state_float(state: *mut AegoState, value: *mut f32) -> AegoStatus {
-    unsafe { show(state, value.as_mut(), StateVisitor::value) }
+    unsafe { show(state, (value, 1), |state, it| state.value::<f32>(bytemuck::from_bytes_mut(it))) }
 }
 
 /// A fixed number of bytes. They are hashed as they lie, so byte order and padding show in the hash.
@@ -105,7 +130,7 @@ pub unsafe extern "C" fn aego_state_bytes(
     bytes: *mut c_void,
     size: usize,
 ) -> AegoStatus {
-    unsafe { show(state, buffer(bytes.cast(), size).ok(), StateVisitor::bytes) }
+    unsafe { show(state, (bytes.cast::<u8>(), size), StateVisitor::bytes) }
 }
 
 /// A hash of everything that decides what happens next. It is the same on every target.
@@ -114,8 +139,13 @@ pub unsafe extern "C" fn aego_state_hash(vm: *mut AegoVm, hash: *mut u64) -> Aeg
     unsafe { outside(vm, |engine, vm| give(hash, vm.state_hash(engine))) }
 }
 
-/// One moment of a game, in lent memory. It can be filled any number of times.
-pub struct AegoSnapshot(Snapshot<'static>);
+/// One moment of a game, in lent memory, which must not move. It can be filled any number of times.
+pub struct AegoSnapshot {
+    /// Its own address, while no function is using it.
+    address: Cell<usize>,
+    memory: Range<usize>,
+    snapshot: UnsafeCell<Snapshot<'static>>,
+}
 
 const SNAPSHOT_OVERHEAD: usize = size_of::<AegoSnapshot>() + align_of::<AegoSnapshot>() - 1;
 
@@ -133,8 +163,20 @@ impl From<SnapshotError> for AegoError {
     }
 }
 
-unsafe fn held<'a>(snapshot: *mut AegoSnapshot) -> Outcome<&'a mut Snapshot<'static>> {
-    unsafe { given(snapshot).map(|_| ()).map(|()| &mut (*snapshot).0) }
+/// Lends `work` a snapshot, and the addresses of its memory.
+unsafe fn holding(
+    snapshot: *const AegoSnapshot,
+    work: impl FnOnce(&mut Snapshot<'static>, &Range<usize>) -> Outcome,
+) -> Outcome {
+    let held = unsafe { given(snapshot) }?;
+    if held.address.get() != snapshot.addr() {
+        return Err(AegoError::misuse("the snapshot was moved, or is in use"));
+    }
+    held.address.set(0);
+    // SAFETY: `aego_snapshot_init` made it, and the address keeps callbacks out meanwhile.
+    let outcome = work(unsafe { &mut *held.snapshot.get() }, &held.memory);
+    held.address.set(snapshot.addr());
+    outcome
 }
 
 /// The memory that a snapshot would need now. It follows what is in use, not the capacities.
@@ -150,16 +192,18 @@ pub unsafe extern "C" fn aego_snapshot_init(
     size: usize,
     snapshot: *mut *mut AegoSnapshot,
 ) -> AegoStatus {
-    let memory = unsafe { buffer(memory.cast(), size) }.unwrap_or_default();
-    let Some((head, rest)) = memory.split_at_mut_checked(SNAPSHOT_OVERHEAD) else {
-        return AEGO_MISUSE;
+    let init = || unsafe {
+        check(snapshot)?;
+        let (lent, memory) = (buffer(memory.cast(), size)?, span(memory.cast::<u8>(), size)?);
+        let parts = lent.split_at_mut_checked(SNAPSHOT_OVERHEAD);
+        let (head, rest) = parts.ok_or_else(|| AegoError::misuse("the memory is too small"))?;
+        let skip = memory.start.wrapping_neg() % align_of::<AegoSnapshot>();
+        let place = head[skip..].as_mut_ptr().cast::<AegoSnapshot>();
+        let (address, held) = (Cell::new(place.addr()), UnsafeCell::new(Snapshot::new(rest)));
+        give(place, AegoSnapshot { address, memory, snapshot: held })?;
+        give(snapshot, place)
     };
-    let head = head.as_mut_ptr();
-    unsafe {
-        let place = head.add(head.align_offset(align_of::<AegoSnapshot>())).cast::<AegoSnapshot>();
-        place.write(AegoSnapshot(Snapshot::new(rest)));
-        give(snapshot, place).map_or(AEGO_MISUSE, |()| AEGO_OK)
-    }
+    unsafe { report(init(), core::ptr::null_mut()) }
 }
 
 /// Copies the VM, its random generator and what the state callback shows.
@@ -168,7 +212,14 @@ pub unsafe extern "C" fn aego_snapshot_take(
     vm: *mut AegoVm,
     into: *mut AegoSnapshot,
 ) -> AegoStatus {
-    unsafe { outside(vm, |engine, vm| Ok(vm.snapshot(engine, held(into)?)?)) }
+    unsafe {
+        outside(vm, |engine, vm| {
+            holding(into, |into, memory| {
+                engine.guard.require_apart("the snapshot", memory)?;
+                Ok(vm.snapshot(engine, into)?)
+            })
+        })
+    }
 }
 
 /// Goes back to a snapshot of this VM, or of another with the same bundle and capacities.
@@ -177,7 +228,7 @@ pub unsafe extern "C" fn aego_snapshot_restore(
     vm: *mut AegoVm,
     from: *const AegoSnapshot,
 ) -> AegoStatus {
-    unsafe { outside(vm, |engine, vm| Ok(vm.restore(engine, &given(from)?.0)?)) }
+    unsafe { outside(vm, |engine, vm| holding(from, |from, _| Ok(vm.restore(engine, from)?))) }
 }
 
 /// A snapshot's bytes with a checksum, to store or send. They last until it is filled again.
@@ -187,12 +238,14 @@ pub unsafe extern "C" fn aego_snapshot_export(
     bytes: *mut *const c_void,
     size: *mut usize,
 ) -> AegoStatus {
-    let export = || unsafe {
-        let exported = held(snapshot)?.export();
-        give(bytes, exported.as_ptr().cast())?;
-        give(size, exported.len())
-    };
-    report(export(), core::ptr::null_mut())
+    unsafe {
+        let outcome = holding(snapshot, |snapshot, _| {
+            let exported = snapshot.export();
+            give(bytes, exported.as_ptr().cast())?;
+            give(size, exported.len())
+        });
+        report(outcome, core::ptr::null_mut())
+    }
 }
 
 /// Restores exported bytes that may be damaged or forged, after checking them. The present state is kept
@@ -206,11 +259,15 @@ pub unsafe extern "C" fn aego_snapshot_import(
 ) -> AegoStatus {
     unsafe {
         outside(vm, |engine, vm| {
-            let undo = held(undo)?;
-            if !undo.is_empty() && undo.export().as_ptr() == bytes.cast() {
-                return Err(AegoError::misuse("the bytes to import lie in the undo snapshot"));
-            }
-            Ok(vm.import(engine, array(bytes.cast(), size)?, undo)?)
+            holding(undo, |undo, memory| {
+                let place = span(bytes.cast::<u8>(), size)?;
+                engine.guard.require_apart("the snapshot", memory)?;
+                engine.guard.require_apart("the import", &place)?;
+                if overlap(&place, memory) {
+                    return Err(AegoError::misuse("the bytes to import lie in the undo snapshot"));
+                }
+                Ok(vm.import(engine, array(bytes.cast(), size)?, undo)?)
+            })
         })
     }
 }

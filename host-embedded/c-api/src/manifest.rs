@@ -5,7 +5,8 @@ use core::ffi::c_char;
 use aego::compiler::Manifest;
 
 use crate::config::AegoConfig;
-use crate::error::{AEGO_MISUSE, AegoError, AegoStatus, given, report, text};
+use crate::error::{AEGO_MISUSE, AegoError, AegoStatus, report};
+use crate::pointers::{given, text};
 use crate::vm::with_bindings;
 
 /// Writes the file that `aego build --manifest` and editors read. Only in a library with the feature
@@ -27,5 +28,5 @@ pub unsafe extern "C" fn aego_write_manifest(
         aego::files::write(path.as_ref(), aego::manifest::text(&manifest).as_bytes())
             .map_err(refused)
     };
-    report(write(), error)
+    unsafe { report(write(), error) }
 }

@@ -6,10 +6,11 @@ use aego_vm::{Connection, Instance, Runtime};
 
 use crate::bindings::Role;
 use crate::engine::Engine;
-use crate::error::{AegoStatus, array, give, text};
+use crate::error::AegoStatus;
+use crate::guard::{AegoVm, inside};
 use crate::instances::AegoInstance;
-use crate::value::AegoValue;
-use crate::vm::{AegoVm, inside};
+use crate::pointers::{array, give, text};
+use crate::value::{AegoValue, Arguments};
 
 /// The key of a script's `Connection`.
 pub type AegoConnection = u64;
@@ -29,8 +30,9 @@ pub unsafe extern "C" fn aego_emit(
         inside(vm, |engine, vm| {
             let (owner, signal) = (text(owner)?, text(signal)?);
             let (_, line) = engine.find(Role::Signal, Some(owner), signal)?;
-            let args = line.kinds.lay_out(array(args, arg_count)?)?;
-            Ok(vm.emit_dynamic(engine, (owner, signal), key, args.bytes())?)
+            let mut laid = Arguments::new();
+            laid.lay_out(&line.kinds, array(args, arg_count)?)?;
+            Ok(vm.emit_dynamic(engine, (owner, signal), key, laid.bytes())?)
         })
     }
 }

@@ -1,11 +1,14 @@
 //! Values as C sees them, and their passage to and from the VM's bytes.
 
 use core::ffi::{CStr, c_char};
+use core::mem::MaybeUninit;
 
-use aego_vm::bind::Value;
+use aego_vm::bind::{Ty, Value};
+use aego_vm::memory::unpack_key;
 use aego_vm::types::{TypeKind, argument_size};
 
-use crate::error::{AegoError, Outcome, array, utf8};
+use crate::error::{AegoError, Outcome};
+use crate::pointers::{array, utf8};
 
 /// The most parameters of a binding, method or signal, a receiver included.
 pub const AEGO_MAX_PARAMS: usize = 8;
@@ -24,6 +27,8 @@ pub enum AegoKind {
     AegoLanes,
     /// Nodes, handles and every sort of reference. 0 is nil.
     AegoKey,
+    /// A binding's argument, whose items `aego_slice_read` and `aego_slice_write` reach.
+    AegoSlice,
 }
 
 /// UTF-8. In an `AegoValue` from the VM, a NUL follows it.
@@ -44,6 +49,8 @@ pub union AegoPayload {
     /// `Transform2D`: position from 0, rotation at 2, scale from 3. `Transform3D`: from 0, 4 and 8.
     pub lanes: [f32; 12],
     pub key: u64,
+    /// Of a slice's items.
+    pub count: usize,
 }
 
 /// cbindgen:field-names=[kind, as]
@@ -56,15 +63,18 @@ pub struct AegoValue {
 }
 
 impl AegoKind {
-    fn of(kind: TypeKind) -> Self {
+    #[inline(always)]
+    pub(crate) fn of(kind: TypeKind) -> Self {
         use TypeKind as K;
         match kind {
-            K::Void | K::Struct | K::Slice => Self::AegoVoid,
+            K::Void | K::Struct => Self::AegoVoid,
+            K::Slice => Self::AegoSlice,
             K::Bool => Self::AegoBool,
             K::Int | K::Enum => Self::AegoInt,
             K::Float => Self::AegoFloat,
             K::String => Self::AegoString,
-            _ if (K::Vec2..=K::Transform3D).contains(&kind) => Self::AegoLanes,
+            K::Vec2 | K::Vec3 | K::Color | K::Quat | K::Rect => Self::AegoLanes,
+            K::Transform2D | K::Transform3D => Self::AegoLanes,
             _ => Self::AegoKey,
         }
     }
@@ -88,14 +98,6 @@ impl AegoText {
 }
 
 impl AegoValue {
-    pub(crate) fn text(&self) -> Option<AegoText> {
-        if self.kind != AegoKind::AegoString as u32 {
-            return None;
-        }
-        // SAFETY: C has set the member that `kind` names.
-        Some(unsafe { self.payload.text })
-    }
-
     pub(crate) fn zero(kind: TypeKind) -> Self {
         AegoKind::of(kind).with(AegoPayload { lanes: [0.0; _] })
     }
@@ -104,39 +106,61 @@ impl AegoValue {
         AegoKind::AegoString.with(AegoPayload { text })
     }
 
-    /// Reads a value that is not a string.
-    pub(crate) fn load(kind: TypeKind, bytes: &[u8]) -> Self {
-        let mut value = Self::zero(kind);
-        match AegoKind::of(kind) {
-            AegoKind::AegoBool => value.payload.boolean = bool::load(bytes),
-            AegoKind::AegoInt | AegoKind::AegoKey => value.payload.key = u64::load(bytes),
+    pub(crate) fn of_key(key: u64) -> Self {
+        AegoKind::AegoKey.with(AegoPayload { key })
+    }
+
+    /// Reads a value that is not a string. It is made in its place, as most are a word of the 56 bytes.
+    #[inline(always)]
+    pub(crate) fn load(kind: TypeKind, bytes: &[u8], place: &mut MaybeUninit<Self>) {
+        let class = AegoKind::of(kind);
+        match class {
+            AegoKind::AegoInt | AegoKind::AegoKey => {
+                place.write(class.with(AegoPayload { key: u64::load(bytes) }))
+            }
+            AegoKind::AegoFloat => place.write(class.with(AegoPayload { real: f32::load(bytes) })),
+            _ => Self::load_other(kind, bytes, place),
+        };
+    }
+
+    #[inline(never)]
+    fn load_other<'p>(
+        kind: TypeKind,
+        bytes: &[u8],
+        place: &'p mut MaybeUninit<Self>,
+    ) -> &'p mut Self {
+        let payload = match kind {
+            TypeKind::Bool => AegoPayload { boolean: bool::load(bytes) },
+            TypeKind::Slice => AegoPayload { count: unpack_key(u64::load(bytes)).1 as usize },
             _ => {
                 let mut lanes = [0.0; 12];
                 let words = bytes.chunks(4).take(kind.size() / 4);
                 lanes.iter_mut().zip(words).for_each(|(lane, word)| *lane = f32::load(word));
-                value.payload.lanes = lanes;
+                AegoPayload { lanes }
             }
-        }
-        value
+        };
+        place.write(AegoKind::of(kind).with(payload))
     }
 
     /// Writes it as a `kind` at the start of `bytes`; or, if it is a string, gives its text.
+    #[inline(always)]
     pub(crate) fn store<'a>(&self, kind: TypeKind, bytes: &mut [u8]) -> Outcome<Option<&'a str>> {
-        let (wanted, bytes) = (AegoKind::of(kind), &mut bytes[..kind.size()]);
-        if self.kind != wanted as u32 {
+        let wanted = AegoKind::of(kind);
+        if self.kind != wanted as u32 || wanted == AegoKind::AegoSlice {
             return Err(AegoError::misuse("a value is of another kind than was declared"));
         }
-        let Self { payload, .. } = self;
-        // SAFETY: C has set the member that `kind` names.
+        let start = core::ptr::from_ref(&self.payload);
+        // SAFETY: C has set the member that `kind` names, and as many lanes as the type has. A bool is
+        // read as a byte, which may hold anything.
         unsafe {
             match wanted {
-                AegoKind::AegoString => return payload.text.to_str().map(Some),
-                AegoKind::AegoBool => payload.boolean.store(bytes),
-                AegoKind::AegoInt | AegoKind::AegoKey => payload.key.store(bytes),
+                AegoKind::AegoInt | AegoKind::AegoKey => self.payload.key.store(&mut bytes[..8]),
+                AegoKind::AegoFloat => self.payload.real.store(&mut bytes[..4]),
+                AegoKind::AegoBool => (start.cast::<u8>().read() != 0).store(&mut bytes[..4]),
+                AegoKind::AegoString => return self.payload.text.to_str().map(Some),
                 _ => {
-                    let lanes = core::ptr::from_ref(payload).cast::<f32>();
-                    let words = bytes.chunks_exact_mut(4).enumerate();
-                    words.for_each(|(index, word)| lanes.add(index).read().store(word));
+                    let words = bytes[..kind.size()].chunks_exact_mut(4).enumerate();
+                    words.for_each(|(at, word)| start.cast::<f32>().add(at).read().store(word));
                 }
             }
         }
@@ -148,74 +172,93 @@ impl AegoValue {
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct AegoKinds {
-    pub(crate) params: [u8; AEGO_MAX_PARAMS],
+    params: [u8; AEGO_MAX_PARAMS],
     pub(crate) count: u8,
-    pub(crate) result: u8,
+    result: u8,
 }
 
-fn type_kind(number: u8) -> TypeKind {
-    TypeKind::ALL.get(usize::from(number)).copied().unwrap_or(TypeKind::Void)
+/// Set in the number of a slice, whose other bits are its items' kind.
+/// cbindgen:ignore
+const SLICE: u8 = 0x80;
+
+#[inline(always)]
+pub(crate) fn type_kind(number: u8) -> TypeKind {
+    TypeKind::ALL.get(usize::from(number)).copied().unwrap_or(TypeKind::Slice)
+}
+
+fn item_kind(number: u8) -> Option<TypeKind> {
+    number.checked_sub(SLICE).map(type_kind)
 }
 
 /// Arguments, laid out for the VM.
 pub(crate) struct Arguments<'a> {
-    bytes: [u8; AEGO_MAX_PARAMS * TypeKind::Transform3D.size()],
-    size: usize,
+    words: heapless::Vec<[u8; 8], { AEGO_MAX_PARAMS * TypeKind::Transform3D.size() / 8 }>,
     pub texts: heapless::Vec<(usize, &'a str), AEGO_MAX_PARAMS>,
 }
 
 impl Arguments<'_> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { words: heapless::Vec::new(), texts: heapless::Vec::new() }
+    }
+
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes[..self.size]
+        self.words.as_flattened()
+    }
+
+    #[inline(always)]
+    pub fn lay_out(&mut self, kinds: &AegoKinds, values: &[AegoValue]) -> Outcome {
+        if values.len() != usize::from(kinds.count) {
+            return Err(AegoError::misuse("the number of arguments differs from the declared one"));
+        }
+        for ((at, kind), value) in kinds.params().zip(values) {
+            let mut words = [[0; 8]; TypeKind::Transform3D.size() / 8];
+            if let Some(text) = value.store(kind, words.as_flattened_mut())? {
+                _ = self.texts.push((at, text));
+            }
+            match argument_size(kind.size()) / 8 {
+                1 => _ = self.words.push(words[0]),
+                count => _ = self.words.extend_from_slice(&words[..count]),
+            }
+        }
+        Ok(())
     }
 }
 
 impl AegoKinds {
+    pub(crate) fn of(params: &[Ty<'_>], result: Ty<'_>) -> Self {
+        let number = |ty: &Ty<'_>| ty.kind as u8 | if ty.slice { SLICE } else { 0 };
+        Self {
+            params: core::array::from_fn(|index| params.get(index).map_or(0, number)),
+            count: params.len() as u8,
+            result: number(&result),
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn result(&self) -> TypeKind {
         type_kind(self.result)
     }
 
+    /// `None` unless it is a slice.
+    pub(crate) fn items_of_result(&self) -> Option<TypeKind> {
+        item_kind(self.result)
+    }
+
+    pub(crate) fn items_of_param(&self, index: usize) -> Option<TypeKind> {
+        item_kind(*self.params.get(index)?)
+    }
+
     /// Each parameter's offset and kind.
+    #[inline(always)]
     pub(crate) fn params(&self) -> impl Iterator<Item = (usize, TypeKind)> {
-        self.params.iter().take(self.count.into()).scan(0, |next, &number| {
-            let (at, kind) = (*next, type_kind(number));
-            *next += argument_size(kind.size());
-            Some((at, kind))
+        let mut next = 0;
+        self.params[..AEGO_MAX_PARAMS.min(self.count.into())].iter().map(move |&number| {
+            let (at, kind) = (next, type_kind(number));
+            next += argument_size(kind.size());
+            (at, kind)
         })
     }
-
-    pub(crate) fn lay_out<'a>(&self, values: &[AegoValue]) -> Outcome<Arguments<'a>> {
-        if values.len() != usize::from(self.count) {
-            return Err(AegoError::misuse("the number of arguments differs from the declared one"));
-        }
-        let mut args = Arguments { bytes: [0; _], size: 0, texts: heapless::Vec::new() };
-        for ((at, kind), value) in self.params().zip(values) {
-            let text = value.store(kind, &mut args.bytes[at..])?;
-            args.texts.extend(text.map(|text| (at, text)));
-            args.size = at + argument_size(kind.size());
-        }
-        Ok(args)
-    }
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn aego_bool(boolean: bool) -> AegoValue {
-    AegoKind::AegoBool.with(AegoPayload { boolean })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn aego_int(integer: i64) -> AegoValue {
-    AegoKind::AegoInt.with(AegoPayload { integer })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn aego_float(real: f32) -> AegoValue {
-    AegoKind::AegoFloat.with(AegoPayload { real })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn aego_key(key: u64) -> AegoValue {
-    AegoKind::AegoKey.with(AegoPayload { key })
 }
 
 /// Points at `text` without copying it. Null is the empty string.

@@ -1,20 +1,12 @@
-// Every function of the C API, used well and used badly.
+// Every function of the C API, used well and used badly. With AEGO_NATIVE, the scripts are native code.
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "aego.h"
+#include "harness.h"
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define EXPECT(holds) ((holds) ? (void)0 : (printf("line %d: %s (%s)\n", __LINE__, #holds, aego_error(vm)), exit(1)))
-#define OK(call) EXPECT((call) == AEGO_OK)
-
-static AegoVm *vm;
 static AegoScript script;
 static AegoInstance probe;
 static AegoStatus last_fault, status_inside_log;
-static char last_message[128], last_said[64];
+static char last_message[128], last_said[64], last_logged[128];
 static uint32_t last_line;
 
 static AegoMethod method(const char *signature) {
@@ -86,7 +78,8 @@ static const AegoBinding bindings[] = {
 };
 
 static void on_log(void *user, AegoLevel level, AegoText message) {
-    (void)user, (void)message;
+    (void)user;
+    snprintf(last_logged, sizeof last_logged, "%.*s", (int)message.size, message.data);
     if (level == AEGO_LOG_WARN) status_inside_log = aego_remove(vm, probe);
 }
 
@@ -101,37 +94,22 @@ static void on_fault(void *user, const AegoFault *fault) {
 }
 
 static AegoConfig configuration(void) {
-    AegoConfig config = aego_default_config();
-    config.bindings = bindings;
-    config.binding_count = COUNT(bindings);
+    AegoConfig config = with_bindings(bindings, COUNT(bindings));
     config.capacities.text = 64;
     config.log = on_log;
     config.fault = on_fault;
     return config;
 }
 
-#ifdef AEGO_TOOLS
-int main(int argc, char **argv) {
-    AegoConfig config = configuration();
-    AegoError error;
-    EXPECT(argc == 2 && aego_write_manifest(&config, NULL, &error) == AEGO_MISUSE);
-    EXPECT(aego_write_manifest(&config, argv[1], &error) == AEGO_OK || !puts(error.message));
-}
+#ifndef AEGO_TOOLS
+#ifdef AEGO_NATIVE
+static const bool built_in = true;
 #else
-typedef struct {
-    char bytes[8192];
-    size_t size;
-} File;
+static const bool built_in = false;
+#endif
 
 static File first, second;
 static char memory[4 << 20];
-
-static void read_file(File *into, const char *path) {
-    FILE *file = fopen(path, "rb");
-    EXPECT(file);
-    into->size = fread(into->bytes, 1, sizeof into->bytes, file);
-    fclose(file);
-}
 
 static AegoField field(const char *name) {
     AegoField found;
@@ -143,6 +121,28 @@ static void refused(const AegoConfig *config, size_t bundle_size, size_t memory_
     AegoError error;
     aego_load(config, first.bytes, bundle_size, memory, memory_size, &vm, &error);
     EXPECT((error.status == status && strstr(error.message, why) && !vm) || !puts(error.message));
+}
+
+static bool is_native(void) {
+    bool native;
+    OK(aego_is_native(vm, &native));
+    return native;
+}
+
+// A library with native scripts holds their bundle, and interprets any other.
+static void test_native(void) {
+    AegoConfig config = configuration();
+    const void *bytes;
+    size_t size;
+    EXPECT(aego_native_bundle(&bytes, &size) == (built_in ? AEGO_OK : AEGO_NOT_FOUND));
+    load(config, &second);
+    EXPECT(!is_native() && built_in == (strstr(last_logged, "interpreted") != NULL));
+    if (built_in) {
+        EXPECT(aego_native_bundle(NULL, &size) == AEGO_MISUSE);
+        EXPECT(size == first.size && !memcmp(bytes, first.bytes, size));
+        EXPECT(aego_reload(vm, bytes, size, NULL) == AEGO_OK && is_native());
+    }
+    OK(aego_unload(vm));
 }
 
 static void test_loading(void) {
@@ -160,6 +160,8 @@ static void test_loading(void) {
         {"func F(x)", "name and a type"}, {"func F(x Nothing)", "unknown type `Nothing`"}, {"func F", "parameters"},
         {"get X int", "no declaration here"}, {"const K int", "null"}, {"enum Mode A", "module's"},
         {"enum m.E A = x", "bad number"}, {"func \xff()", "UTF-8"}, {NULL, "null"},
+        {"func F(a []string)", "plain values"}, {"func F() [][]int", "plain values"},
+        {"const K []int", "a constant is"}, {"event E(a []int)", "take slices"},
         {"func F(a int, b int, c int, d int, e int, f int, g int, h int, i int)", "more than 8"},
     };
     for (size_t i = 0; i < COUNT(malformed); i++) {
@@ -179,7 +181,7 @@ static void test_loading(void) {
     EXPECT(aego_attach(vm, 7, 9, &probe) == AEGO_NOT_FOUND && aego_attach(vm, 7, script, NULL) == AEGO_MISUSE);
     OK(aego_attach(vm, 7, script, &probe));
     OK(aego_begin_frame(vm) | aego_fixed_update(vm, 0.02f) | aego_update(vm, 0.01f) | aego_resume(vm, 0.01f));
-    EXPECT(aego_step(NULL, 1) == AEGO_MISUSE);
+    EXPECT(aego_step(NULL, 1) == AEGO_MISUSE && is_native() == built_in);
 }
 
 static void test_fields(void) {
@@ -287,6 +289,7 @@ static void test_reload(void) {
     EXPECT(aego_reload(vm, second.bytes, second.size - 1, &report) == 6100);
     OK(aego_reload(vm, second.bytes, second.size, &report));
     memset(&first, 0, sizeof first);
+    EXPECT(!is_native() && built_in == (strstr(last_logged, "interpreted") != NULL));
     EXPECT(report.generation == 2 && report.migrated == 1 && aego_get(vm, probe, stale, &value) == 6009);
     OK(aego_find_script(vm, "Probe", &script));
     AegoMethod sum = method("Sum() int");
@@ -307,6 +310,7 @@ int main(int argc, char **argv) {
     EXPECT(argc == 3);
     read_file(&first, argv[1]);
     read_file(&second, argv[2]);
+    test_native();
     test_loading();
     test_fields();
     test_calls();
