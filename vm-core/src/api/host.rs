@@ -107,7 +107,8 @@ impl Dispatcher {
 pub struct Settings {
     /// Units that one lifecycle call, resume or handler may spend. A unit is about one loop pass or call.
     pub budget: u64,
-    /// How many budgets all the handlers of one outer call may spend between them.
+    /// How many budgets all the handlers of one outer call may spend between them. The same goes for
+    /// the coroutines that other coroutines' ends wake in one frame.
     pub budgets_per_outer_call: u32,
     /// How deep bindings that run scripts that call bindings may nest. Each level takes native stack.
     pub nesting: u32,

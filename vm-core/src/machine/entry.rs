@@ -69,7 +69,7 @@ pub(crate) struct Entry {
     /// Pass: the roster. Emit: the source. Phase, Start: the coroutine that is on the stack, or `NONE`.
     pub subject: u32,
     /// Pass: the next turn. Emit: the next connection, or `NONE`. Start: the register for the key.
-    /// Call: `NONE` after a fault.
+    /// Call: `NONE` after a fault. Phase: `NONE` once those that were due have run.
     pub cursor: u32,
     /// Pass: the number of turns. Emit: the last connection.
     pub last: u32,
@@ -335,7 +335,14 @@ impl Machine {
         if left != NONE {
             self.leave_coroutine(left);
         }
-        let Some(slot) = self.sched.next() else { return self.end_phase() };
+        let slot = match self.sched.due.pop() {
+            Some(slot) => {
+                self.total_left = self.total_budget;
+                slot
+            }
+            None => self.next_waiter()?,
+        };
+        self.sched.slots.at_mut(slot).place = Place::Executing as u32;
         let coroutine = *self.sched.slots.at(slot);
         let entry = self.entry_at_mut(0);
         (entry.subject, entry.instance) = (slot, coroutine.owner);
@@ -345,13 +352,35 @@ impl Machine {
         self.calls.top = self.calls.top.wrapping_add(1);
         self.regs.pc = self.address_of(coroutine.resume);
         self.regs.this = self.heap.arena.pointer(self.instances.live.at(coroutine.owner).fields);
-        (self.regs.budget, self.total_left) = (self.budget, self.total_budget);
+        self.regs.budget = self.budget;
         Ok(())
     }
 
+    /// The next coroutine that another's end has woken in this phase. They could wake each other for
+    /// ever, so they share one total, as handlers do. The one that passes it stops, and the rest wait a frame.
     #[inline(never)]
-    fn end_phase(&mut self) -> Step {
-        self.sched.phase = None;
-        self.pop_entry()
+    fn next_waiter(&mut self) -> Step<u32> {
+        self.total_left -= self.budget + HANDLER_OVERHEAD - self.regs.budget;
+        let entry = self.entry_at_mut(0);
+        let previous = entry.instance;
+        if core::mem::replace(&mut entry.cursor, NONE) == 0 {
+            self.total_left = self.total_budget;
+        }
+        let sched = &mut self.sched;
+        if self.total_left >= 0
+            && let Some(slot) = sched.waiting.pop(&mut sched.late)
+        {
+            return Ok(slot);
+        }
+        sched.phase = None;
+        let late = core::mem::replace(&mut sched.late, NONE);
+        sched.postpone(late);
+        if late != NONE && self.instances.is_running(previous) {
+            self.calls.top = self.calls.top.wrapping_add(1);
+            self.regs.pc = self.code;
+            return self.trap(Trap::TotalBudget);
+        }
+        // It halts, since the host made it.
+        self.pop_entry().map(|()| NONE)
     }
 }

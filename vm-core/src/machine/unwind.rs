@@ -62,9 +62,7 @@ impl Machine {
     pub(crate) fn word_trap(&mut self) {
         let (code, message) = match self.trap {
             Trap::Budget => (Code::Budget, "instruction budget exceeded"),
-            Trap::TotalBudget => {
-                (Code::Budget, "the signal handlers of one call exceeded their total budget")
-            }
+            Trap::TotalBudget => (Code::Budget, "handlers or waiters exceeded their total budget"),
             Trap::Index { .. } => (Code::Index, "index "),
             Trap::DivideByZero => (Code::DivideByZero, "integer division by zero"),
             Trap::DeadInstance => {

@@ -249,17 +249,14 @@ impl Scheduler {
                 }
             },
         );
-        while let Some(slot) = self.waiting.pop(&mut too_early) {
-            self.wake_in_phase(slot, 1);
-        }
+        self.postpone(too_early);
     }
 
-    /// The next coroutine of this phase, now executing.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub fn next(&mut self) -> Option<u32> {
-        let slot = self.due.pop().or_else(|| self.waiting.pop(&mut self.late))?;
-        self.slots.at_mut(slot).place = Place::Executing as u32;
-        Some(slot)
+    /// Wakes all of a list in the next phase.
+    pub fn postpone(&mut self, mut list: u32) {
+        while let Some(slot) = self.waiting.pop(&mut list) {
+            self.wake_in_phase(slot, 1);
+        }
     }
 
     fn release(&mut self, slot: u32) {
