@@ -136,3 +136,43 @@ fn no_forged_word_gets_past_validation_and_does_harm() {
         assert!(reasons.contains(&format!("the snapshot is malformed: bad {part}")), "{part}");
     }
 }
+
+/// The words of a snapshot, and where its objects and its instances' slots begin among them.
+fn words_and_tables(bytes: &[u8]) -> (Vec<u32>, usize, usize) {
+    let words = Vec::from_iter(bytes.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word)));
+    let after = |table: usize, row_bytes: usize| table + 1 + words[table] as usize * row_bytes / 4;
+    let objects = after(16, 1);
+    let live = after(after(objects, 24), 4) + 3;
+    let slots = after(live, 8);
+    (words, objects + 1, slots + 1)
+}
+
+fn import_words(rig: &mut Rig, words: &[u32]) -> Result<(), SnapshotError> {
+    let mut bytes = Vec::from_iter(words.iter().flat_map(|word| word.to_ne_bytes()));
+    Snapshot::seal(&mut bytes);
+    rig.import(&bytes)
+}
+
+/// Adding to such a string would put the object back in use while it is still on the free list.
+#[test]
+fn a_free_object_cannot_pose_as_a_string() {
+    let mut rig = Rig::start(&busy_game("a", ""), &ROOMY);
+    rig.step(4);
+    rig.vm.collect();
+    let (mut words, objects, _) = words_and_tables(&rig.export());
+    let mut rows = (1..words[objects - 1] as usize).map(|handle| objects + 6 * handle);
+    let free = rows.find(|row| words[row + 4] == u32::MAX).unwrap();
+    assert_eq!(import_words(&mut rig, &words), Ok(()));
+    words[free + 3] = u32::MAX - 1;
+    assert_eq!(import_words(&mut rig, &words), Err(SnapshotError::Unsound("heap")));
+}
+
+/// A reload would shrink the object for one, and write past its end for the other.
+#[test]
+fn two_instances_cannot_share_their_fields() {
+    let mut rig = Rig::new(&["main:script A { var a int }; script B { var b int }"]);
+    let (mut words, _, slots) = words_and_tables(&rig.export());
+    assert_eq!(import_words(&mut rig, &words), Ok(()));
+    words[slots + 6 + 3] = words[slots + 3];
+    assert_eq!(import_words(&mut rig, &words), Err(SnapshotError::Unsound("heap")));
+}

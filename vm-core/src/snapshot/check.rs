@@ -5,7 +5,7 @@
 
 use super::is_free_list;
 use crate::bundle::{NONE, Script, Type};
-use crate::heap::{Heap, TEXT, UNMARKED};
+use crate::heap::{Heap, PLAIN, TEXT, UNMARKED};
 use crate::instances::{Roster, State};
 use crate::machine::{ENTRY_SIZE, Machine};
 use crate::sched::{Coroutine, Place};
@@ -46,7 +46,9 @@ impl Heap {
         }
         let is_free = |handle: u32| {
             let object = self.objects.get(handle as usize);
-            object.is_some_and(|o| (o.offset, o.used, o.capacity, o.position) == (0, 0, 0, NONE))
+            object.is_some_and(|o| {
+                (o.offset, o.used, o.capacity, o.element, o.position) == (0, 0, 0, PLAIN, NONE)
+            })
         };
         let link = |handle| if handle == 0 { NONE } else { handle };
         let next =
@@ -54,7 +56,6 @@ impl Heap {
         let count = self.objects.count();
         self.top.is_multiple_of(8)
             && is_free(0)
-            && self.objects.at(0).element != TEXT
             && self.free != NONE
             && self.objects.iter().all(|object| object.position != NONE || object.link != NONE)
             && is_free_list(link(self.free), count, &next)
@@ -71,11 +72,24 @@ impl Heap {
 
 impl Machine {
     /// Everything that does not depend on the code.
-    pub(super) fn check_structure(&self) -> Checked {
+    pub(super) fn check_structure(&mut self) -> Checked {
         require(self.heap.is_sound(), "heap")?;
         require(self.instances_are_sound(), "instances")?;
         require(self.coroutines_are_sound() && self.queues_are_sound(), "coroutines")?;
+        require(self.records_are_apart(), "heap")?;
         require(self.connections_are_sound(), "connections")
+    }
+
+    /// No two instances or coroutines have one object, which a reload would resize under one of them.
+    fn records_are_apart(&mut self) -> bool {
+        let fields = self.instances.slots.iter().map(|slot| slot.object);
+        let frames = self.sched.slots.iter().map(|coroutine| coroutine.object);
+        let records = fields.chain(frames).filter(|&handle| handle != 0);
+        let mut mark =
+            |handle, link| core::mem::replace(&mut self.heap.objects.at_mut(handle).link, link);
+        let apart = records.clone().all(|handle| mark(handle, 0) == UNMARKED);
+        records.for_each(|handle| _ = mark(handle, UNMARKED));
+        apart
     }
 
     fn runs(&self, instance: u32) -> bool {
