@@ -7,5 +7,6 @@ mod game;
 mod handles;
 mod instances;
 mod manifests;
+mod misuse;
 mod native;
 mod rig;

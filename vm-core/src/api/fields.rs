@@ -169,7 +169,7 @@ impl Machine {
         let bundle = self.bundle;
         let fields =
             bundle.get::<Type>(bundle.get::<Script>(self.instances.slots.at(slot).script).fields);
-        let own = field.member.wrapping_sub(fields.first) < fields.count
+        let own = field.member.checked_sub(fields.first).is_some_and(|nth| nth < fields.count)
             && field.member < bundle.count::<Member>();
         if field.bundle != bundle.checksum() as u32 || !own {
             return self.refuse(

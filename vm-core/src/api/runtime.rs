@@ -57,14 +57,20 @@ impl<H> Runtime<H> {
     /// Runs `work` with `host` as the one that bindings and hooks get.
     #[inline(always)]
     pub(crate) fn lend<T>(&mut self, host: &mut H, work: impl FnOnce(&mut Machine) -> T) -> T {
+        /// Takes the host back even after a panic, which a binding further out may survive.
+        struct Loan<'a>(&'a mut Machine, (*mut (), u32));
+        impl Drop for Loan<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                (self.0.host, self.0.inlined) = self.1;
+            }
+        }
         let machine = &mut self.machine;
         let outer = (
             core::mem::replace(&mut machine.host, core::ptr::from_mut(host).cast()),
             machine.inlined,
         );
-        let result = work(machine);
-        (machine.host, machine.inlined) = outer;
-        result
+        work(Loan(machine, outer).0)
     }
 
     /// Turns a trap into an error for the host.

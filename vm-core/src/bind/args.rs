@@ -71,7 +71,8 @@ unsafe fn copied_text<'a>(machine: &mut Machine, at: *const u8) -> Option<&'a st
     // SAFETY: the heap is left alone until the copy is made, in room that `need_stack` has checked.
     unsafe {
         let text = core::ptr::from_ref(text_in_place(machine, at)?.as_bytes());
-        let (start, end) = (machine.stack_top, machine.stack_top + padded(text.len() as u32));
+        let start = machine.stack_top;
+        let end = start.saturating_add(padded(text.len() as u32));
         machine.need_stack(end).ok()?;
         machine.stack_top = end;
         let copy = machine.stack.pointer(start);

@@ -57,7 +57,7 @@ pub(crate) enum Trap {
     DeadInstance,
     BadHandle,
     MissingReturn,
-    /// The handlers of one outer call took too much between them.
+    /// The handlers of one outer call, or the waiters of one phase, took too much between them.
     TotalBudget,
     /// `Machine::fail` says what went wrong.
     Failed,
@@ -347,6 +347,10 @@ impl Machine {
     /// Whether native code may start a script now.
     #[inline]
     pub(crate) fn may_enter(&mut self) -> Step {
+        // After a panic that the host caught, a new entry could overwrite those that were left behind.
+        if cfg!(panic = "unwind") {
+            assert!(self.entry.wrapping_add(1) <= self.stack_top, "a panic unwound through the VM");
+        }
         if self.unwind_to != NONE || self.nesting >= self.settings.nesting {
             return self.refuse(Code::Depth, "bindings and scripts call each other too deeply");
         }

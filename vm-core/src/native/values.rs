@@ -58,10 +58,17 @@ pub unsafe fn store<T: Pod>(frame: *mut u8, offset: usize, value: T) {
     unsafe { frame.add(offset).cast::<Aligned4<T>>().write(Aligned4(value)) }
 }
 
+/// Whether `size` bytes at `offset` are 4-aligned and inside a `W`.
+#[inline(always)]
+fn is_inside<W>(_: &W, offset: usize, size: usize) -> bool {
+    let aligned = align_of::<W>() >= 4 && offset.is_multiple_of(4);
+    aligned && size <= size_of::<W>() && offset <= size_of::<W>() - size
+}
+
 /// The `P` at `offset` in a wider register.
 #[inline(always)]
 pub fn part<const OFFSET: usize, P: Pod>(whole: impl Pod) -> P {
-    assert!(OFFSET.is_multiple_of(4) && OFFSET + size_of::<P>() <= size_of_val(&whole));
+    assert!(is_inside(&whole, OFFSET, size_of::<P>()));
     // SAFETY: checked above.
     unsafe { load((&raw const whole).cast(), OFFSET) }
 }
@@ -69,7 +76,7 @@ pub fn part<const OFFSET: usize, P: Pod>(whole: impl Pod) -> P {
 /// `whole`, with `part` at `offset`.
 #[inline(always)]
 pub fn with_part<const OFFSET: usize, W: Pod>(mut whole: W, part: impl Pod) -> W {
-    assert!(OFFSET.is_multiple_of(4) && OFFSET + size_of_val(&part) <= size_of::<W>());
+    assert!(is_inside(&whole, OFFSET, size_of_val(&part)));
     // SAFETY: checked above.
     unsafe { store((&raw mut whole).cast(), OFFSET, part) };
     whole

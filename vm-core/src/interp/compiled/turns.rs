@@ -6,7 +6,7 @@ use super::direct::REPEAT;
 use crate::interp::cpu::{Cpu, Flow};
 use crate::interp::meaning;
 use crate::isa::{Op, Prologue};
-use crate::machine::{CallRecord, EntryKind, Machine, Step, Trapped, Wide};
+use crate::machine::{EntryKind, Machine, Step, Trapped, Wide};
 use crate::native::{EntryPoint, Native};
 
 /// Like `dispatch`: runs the innermost entry, which the host made, until a trap.
@@ -110,7 +110,8 @@ struct Stop {
 impl Machine {
     /// The offset in the code that a call's record, unless it is an entry's, returns to.
     pub(crate) fn return_offset(&self, pc: *const u8) -> u32 {
-        if self.bundle.section(crate::bundle::Section::Code).as_ptr_range().contains(&pc) {
+        let code = self.bundle.section(crate::bundle::Section::Code).as_ptr_range();
+        if self.native.running.is_none() || code.contains(&pc) {
             return self.offset_of(pc);
         }
         // SAFETY: such a record leads outside the code only while `interpret` has its `Stop` there.
@@ -150,7 +151,7 @@ pub(crate) fn interpret(machine: &mut Machine, begin: &dyn Fn(&mut Machine) -> b
         opcode: (Op::MissingReturn as u16).to_le_bytes(),
     };
     let address = (&raw const stop).cast::<u8>().wrapping_add(core::mem::offset_of!(Stop, opcode));
-    let _restore = Restore(machine.calls.top, record);
+    let Restore { machine, .. } = &mut Restore { machine, index, pc: record.pc };
     machine.calls.current().pc = Wide::new(address);
     let mut running = begin(machine);
     loop {
@@ -167,11 +168,18 @@ pub(crate) fn interpret(machine: &mut Machine, begin: &dyn Fn(&mut Machine) -> b
 }
 
 /// Gives a record its return address back, so that not even a panic leaves it pointing at a `Stop`.
-struct Restore(*mut CallRecord, CallRecord);
+struct Restore<'a> {
+    machine: &'a mut Machine,
+    index: u32,
+    pc: Wide<*const u8>,
+}
 
-impl Drop for Restore {
+impl Drop for Restore<'_> {
     fn drop(&mut self) {
-        // SAFETY: it is one of the machine's records, which nothing borrows now.
-        unsafe { (*self.0).pc = self.1.pc };
+        let calls = &mut self.machine.calls;
+        let top = calls.index();
+        calls.set_index(self.index);
+        calls.current().pc = self.pc;
+        calls.set_index(top);
     }
 }
