@@ -1,6 +1,6 @@
 //! A project's files, and the ids that their `.meta` sidecars give them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use aego_vm::world::format::{Asset, id_key};
@@ -17,6 +17,16 @@ const DOCUMENTS: [(u32, &str, &str); 4] = [
     (Asset::DATA, ".aedata", "data"),
     (Asset::TABLE, ".aetable", "table"),
 ];
+
+/// `path` without `extension`, in either case.
+fn stem<'a>(path: &'a str, extension: &str) -> Option<&'a str> {
+    let (stem, end) = path.split_at_checked(path.len().checked_sub(extension.len())?)?;
+    end.eq_ignore_ascii_case(extension).then_some(stem)
+}
+
+fn document_at(path: &str) -> Option<&'static (u32, &'static str, &'static str)> {
+    DOCUMENTS.iter().find(|(_, extension, _)| stem(path, extension).is_some())
+}
 
 pub struct File {
     /// From the project's root.
@@ -63,23 +73,21 @@ impl Catalog {
         };
         let is_wanted = |path: &Path| {
             let name = path.to_string_lossy();
-            name.ends_with(".meta") || DOCUMENTS.iter().any(|row| name.ends_with(row.1))
+            stem(&name, ".meta").is_some() || document_at(&name).is_some()
         };
         let (sources, found) =
             (Sources::Project(root.to_owned()), Sources::files_below(root, is_wanted, is_foreign)?);
         let paths: BTreeSet<String> = found.iter().map(|path| sources.relative(path)).collect();
         let mut catalog = Self::default();
         // A picture or a model may be left out of a checkout, as only its id matters here.
-        let is_document = |path: &&str| DOCUMENTS.iter().any(|row| path.ends_with(row.1));
-        let others = paths
-            .iter()
-            .filter_map(|path| path.strip_suffix(".meta"))
-            .filter(|path| !is_document(path));
+        let is_document = |path: &&str| document_at(path).is_some();
+        let sidecars = BTreeMap::from_iter(
+            paths.iter().filter_map(|path| Some((stem(path, ".meta")?, path.as_str()))),
+        );
+        let others = sidecars.keys().copied().filter(|path| !is_document(path));
         let documents = paths.iter().map(String::as_str).filter(is_document);
         for path in documents.chain(others.filter(|path| !Sources::is_script(path.as_ref()))) {
-            let document = DOCUMENTS.iter().find(|(_, extension, _)| path.ends_with(extension));
-            let sidecar = format!("{path}.meta");
-            let has_id = paths.contains(&sidecar);
+            let (document, sidecar) = (document_at(path), sidecars.get(path).copied());
             let mut parse = |path: &str, head| -> Result<Option<Block>> {
                 let block = aetext::parse(path, &files::read(&root.join(path))?);
                 let block = block.and_then(|block| block.expect(path, head, 1).map(|()| block));
@@ -87,8 +95,8 @@ impl Catalog {
             };
             let block =
                 document.map_or(Ok(None), |(_, _, head)| parse(path, head))?.unwrap_or_default();
-            let meta = if has_id { parse(&sidecar, "meta")? } else { None };
-            let id = meta.as_ref().and_then(|meta| catalog.id(&sidecar, meta, report));
+            let meta = sidecar.map_or(Ok(None), |sidecar| parse(sidecar, "meta"))?;
+            let id = sidecar.zip(meta).and_then(|(path, meta)| catalog.id(path, &meta, report));
             let (key, kind) =
                 (id.unwrap_or(key_of(path.as_bytes())), document.map_or(Asset::OTHER, |row| row.0));
             catalog.by_key.insert(key, catalog.files.len());

@@ -45,6 +45,20 @@ fn another_scene_is_found_from_either_folder() {
 }
 
 #[test]
+fn extensions_may_be_in_either_case() {
+    for (scene, sidecar) in [("AESCENE", "AESCENE.META"), ("AeScene", "AeScene.meta")] {
+        let desk = project();
+        let rename = |from: &str, to: &str| {
+            let [from, to] = [from, to].map(|end| desk.path(&format!("game/scenes/main.{end}")));
+            std::fs::rename(from, to).unwrap();
+        };
+        rename("aescene", scene);
+        rename("aescene.meta", sidecar);
+        assert_eq!(desk.ok("run game --frames 1"), "hello, world\n");
+    }
+}
+
+#[test]
 fn a_broken_test_fails_check_but_not_the_game() {
     let desk = project();
     desk.write("game/scripts/main/more_test.aes", "package main\nfunc TestMore() { absent() }\n");
