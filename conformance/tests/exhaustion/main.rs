@@ -1,5 +1,7 @@
 //! Raises each capacity from nothing to enough, so that every request for it is refused once.
 
+mod completions;
+
 use std::path::Path;
 
 use aego::compiler::Optimise;

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use aego_vm::bundle::{Bundle, BundleError, seal};
+use aego_vm::bundle::{Bundle, BundleError, Function, Section, seal};
+use aego_vm::isa::Prologue;
 use aego_vm::{Capacities, Code, Generation, Registry};
 
 use crate::rig::{Engine, ROOMY, Rig, bindings, busy_game, compile};
@@ -45,6 +46,45 @@ fn more_bindings_than_there_is_room_for_change_nothing() {
     ];
     let refused = attempt(&Capacities { imports: 0, ..ROOMY }, &code);
     assert_eq!(refused.unwrap_err(), "out of memory: raise the capacity `imports`");
+}
+
+/// Another compiler may give an unchanged coroutine a larger frame, and resuming it checks nothing.
+#[test]
+fn a_sleeper_whose_new_frame_does_not_fit_the_stack_changes_nothing() {
+    let old = compile(&[r#"main:script S {
+        func Ready() { start run() }
+        func run() coroutine { for { yield; log.Info("awake") } }
+    }"#]);
+    let (bundle, mut new) = (Bundle::parse(&old).unwrap(), old.to_vec());
+    let (_, run) = bundle.all::<Function>().find(|(_, it)| bundle.name(it.name) == "run").unwrap();
+    let larger = Prologue { frame: 1024, ..bundle.prologue(run.code).unwrap() };
+    let at =
+        bundle.section(Section::Code).as_ptr().addr() - old.as_ptr().addr() + run.code as usize;
+    new[at - Prologue::SIZE..at].copy_from_slice(&larger.to_bytes());
+    seal(&mut new);
+    let code = [old, new.into()];
+
+    let stacks = (1000..).step_by(8).map(|stack| attempt(&Capacities { stack, ..ROOMY }, &code));
+    let failures: Vec<_> = stacks.map_while(Result::err).collect();
+    assert!(failures.len() > 3);
+    assert!(failures.iter().all(|message| message == "out of memory: raise the capacity `stack`"));
+    let stack = 1000 + 8 * failures.len() as u32;
+    let mut rig = Rig::start(&code[0], &Capacities { stack, ..ROOMY });
+    assert_eq!(rig.swap(&code[1]).unwrap().cancelled, 0);
+    assert_eq!(rig.run(2), ["awake"; 2]);
+}
+
+#[test]
+fn a_reloaded_that_does_not_fit_the_stack_stops_only_its_instance() {
+    let other = r#"other:script T { func Update(dt float) { log.Info("on") } }"#;
+    let old = compile(&["main:script S {}", other]);
+    let mut rig = Rig::start(&old, &Capacities { stack: 128, ..ROOMY });
+    let deep = "main:script S {
+        func Reloaded() { log.Info(string(sum(20))) }
+        func sum(n int) int { if n == 0 { return 0 }; return sum(n - 1) / 2 + n }
+    }";
+    rig.reload(&[deep, other]);
+    assert_eq!([rig.lines(), rig.run(1)], [["AES6011"], ["on"]]);
 }
 
 #[test]
@@ -130,8 +170,7 @@ fn deep_data_reloads_and_hashes_on_a_small_stack() {
 #[test]
 fn a_forged_bundle_that_verifies_cannot_crash_a_reload() {
     let [old, new] = generations();
-    let code_end =
-        Bundle::parse(&new).unwrap().section(aego_vm::bundle::Section::Starts).as_ptr_range().end;
+    let code_end = Bundle::parse(&new).unwrap().section(Section::Starts).as_ptr_range().end;
     let mut reloads = 0;
     for at in (code_end.addr() - new.as_ptr().addr()..new.len()).step_by(2) {
         let mut forged = new.to_vec();
