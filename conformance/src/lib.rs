@@ -8,4 +8,4 @@ mod run;
 
 pub use case::{Case, Source, cases, cases_in, files_under};
 pub use judge::{Diagnostic, Fault, Frame, Outcome};
-pub use run::{Build, OPTIMISERS, execute, lone_workspace, run_modes};
+pub use run::{Build, OPTIMISERS, execute, lone_workspace, outcome_of, run_modes};

@@ -55,13 +55,16 @@ pub fn run_modes(options: &RunOptions, stress: bool) -> Vec<(&'static str, RunOp
 pub fn execute(bundle: &[u8], options: &RunOptions) -> Result<Outcome, String> {
     let (console, recording) = Console::new(Recording::default());
     aego::run::<Standard>(bundle, options, &console).map_err(|why| why.to_string())?;
-    let Recording { stdout, faults, .. } = recording.take();
+    Ok(outcome_of(recording.take()))
+}
+
+pub fn outcome_of(Recording { stdout, faults, .. }: Recording) -> Outcome {
     let frame = |Call { function, file, line }| Frame { function, file, line };
     let fault = |FaultReport { code, stack, .. }| Fault {
         code: code as u16,
         stack: stack.into_iter().map(frame).collect(),
     };
-    Ok(Outcome { stdout, faults: faults.into_iter().map(fault).collect() })
+    Outcome { stdout, faults: faults.into_iter().map(fault).collect() }
 }
 
 impl Case {

@@ -3,9 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
-use aego::RunOptions;
 use aego::compiler::{Code, Optimise};
-use aego_conformance::{Case, Outcome, execute, run_modes};
+use aego::console::Recording;
+use aego::vm::PartKind;
+use aego::{Console, Memory, RunOptions, Session, Standard};
+use aego_conformance::{Case, Outcome, outcome_of, run_modes};
 
 use crate::{FRAMES, Program};
 
@@ -58,6 +60,20 @@ fn compile(source: &str, optimise: Optimise) -> Result<Vec<u8>, String> {
     build.bundle.ok_or(error.unwrap_or_default())
 }
 
+/// The outcome, and a hash of each field at the end. No script can read a stopped instance's fields,
+/// but a host can, and a reload revives them.
+fn execute(bundle: &[u8], options: &RunOptions) -> Result<(Outcome, Vec<(String, u64)>), String> {
+    let (mut memory, mut fields) = (Memory::default(), Vec::new());
+    let (console, recording) = Console::new(Recording::default());
+    let mut session = Session::<Standard>::start(&mut memory, bundle, options, &console)
+        .map_err(|why| why.to_string())?;
+    session.run_frames(FRAMES.into());
+    session.vm.state_hash_by_parts(&mut session.host, &mut |part| {
+        fields.extend((part.kind == PartKind::Field).then(|| (part.name.to_owned(), part.hash)));
+    });
+    Ok((outcome_of(recording.take()), fields))
+}
+
 fn first_difference(got: &Outcome, want: &Outcome) -> String {
     match got.stdout.lines().zip(want.stdout.lines()).find(|(got, want)| got != want) {
         Some((got, want)) => format!("differs: printed {got:?}, not {want:?}"),
@@ -80,7 +96,7 @@ static MODES: LazyLock<Vec<(&str, RunOptions)>> = LazyLock::new(|| {
 impl Program {
     pub fn compare_modes(&self) -> Verdict {
         let source = self.source();
-        let mut expected: Option<Outcome> = None;
+        let (mut expected, mut expected_fields) = (None::<Outcome>, Vec::new());
         let faults_with =
             |outcome: &Outcome, code| outcome.faults.iter().any(|fault| fault.code == code);
         for (build, optimise, opaque) in BUILDS {
@@ -99,8 +115,8 @@ impl Program {
                 Err(detail) => return disagreed("compiling", detail, expected),
             };
             for (mode, options) in &MODES[..if opaque { 1 } else { MODES.len() }] {
-                let outcome = match guarded(|| execute(&bundle, options)) {
-                    Ok(outcome) => outcome,
+                let (outcome, fields) = match guarded(|| execute(&bundle, options)) {
+                    Ok(ran) => ran,
                     Err(detail) => return disagreed(mode, detail, expected),
                 };
                 let exhausted = faults_with(&outcome, 6011);
@@ -108,9 +124,18 @@ impl Program {
                     None if exhausted || faults_with(&outcome, 6001) => {
                         return Verdict::Inconclusive;
                     }
-                    None => expected = Some(outcome),
+                    None => (expected, expected_fields) = (Some(outcome), fields),
                     Some(_) if exhausted && *mode == TINY_HEAP => {}
-                    Some(want) if *want == outcome => {}
+                    Some(want) if *want == outcome => {
+                        let mut pairs = fields.iter().zip(&expected_fields);
+                        if let Some(((name, _), _)) = pairs.find(|(got, want)| got != want) {
+                            return disagreed(
+                                mode,
+                                format!("leaves another value: {name}"),
+                                expected,
+                            );
+                        }
+                    }
                     Some(want) => {
                         return disagreed(mode, first_difference(&outcome, want), expected);
                     }

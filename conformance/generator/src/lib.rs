@@ -4,6 +4,7 @@
 
 mod compare;
 mod constants;
+mod crowds;
 mod expressions;
 mod program;
 mod scope;

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use crate::crowds::POKE;
 use crate::scope::{Body, Callable, Generator, Kind, Variable};
 use crate::tree::{Node, PROLOGUE, holes};
 use crate::types::*;
@@ -68,7 +69,7 @@ impl Program {
 impl Generator {
     fn program(mut self) -> Node {
         let mut top = vec![Node::other(format!("enum Mode {{ {} }}", MODE_MEMBERS.join("; ")), [])];
-        top.push(Node::other(CLIP, []));
+        top.extend([CLIP, POKE].map(|function| Node::other(function, [])));
         self.choose_types(&mut top);
         for _ in 0..self.rng.usize(1..5) {
             let kind =

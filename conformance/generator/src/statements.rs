@@ -47,6 +47,9 @@ impl Generator {
         if self.body.is_coroutine && self.chance(20) {
             return Some(self.pause());
         }
+        if self.can_afford(30) && self.chance(6) {
+            return Some(if self.chance(70) { self.stir() } else { self.ties() });
+        }
         match self.rng.u32(..if depth == 0 { 72 } else { 100 }) {
             0..15 => Some(self.local()),
             15..33 => self.assignment(),

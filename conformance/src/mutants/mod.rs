@@ -85,6 +85,9 @@ fn play(bundle: &[u8], work: impl FnOnce(&mut Session<'_, Standard>)) -> Vec<Cod
             Settings { budgets_per_outer_call: 4, min_garbage: 256, ..session.vm.settings() };
         session.vm.configure(settings);
         work(&mut session);
+        // Forged code can move a frame by appending to it, and only a collection mends its address.
+        session.vm.collect();
+        assert_whole(&mut session);
     }
     let faults = Vec::from_iter(recording.borrow().faults.iter().map(|fault| fault.code));
     assert!(!faults.contains(&Code::Panic), "a binding panicked");
@@ -97,6 +100,15 @@ fn exercise(session: &mut Session<'_, Standard>) {
     session.vm.collect();
     session.state_hash();
     _ = aego::vm::world::save::save(&mut session.host, &mut session.vm, "again");
+}
+
+/// Whatever was let in, the tables must still pass the validation that a snapshot from outside gets.
+fn assert_whole(Session { vm, host, .. }: &mut Session<'_, Standard>) {
+    let [mut kept, mut undo] = [vm.snapshot_size(host); 2].map(|size| vec![0; size]);
+    let mut snapshot = Snapshot::new(&mut kept);
+    vm.snapshot(host, &mut snapshot).expect("it has the size that was asked for");
+    vm.import(host, snapshot.export(), &mut Snapshot::new(&mut undo))
+        .expect("the tables are whole");
 }
 
 /// Source text, through the formatter, the checker and the back end. What compiles must load and run.
@@ -170,7 +182,7 @@ pub fn bundle(mut input: &[u8]) {
     }
 }
 
-/// An exported snapshot with its checksum made right: imported, and run on.
+/// An exported snapshot with its checksum made right: imported, run on, and reloaded.
 pub fn snapshot(mut input: &[u8]) {
     let (bundle, original) = choose(&ORIGINALS.snapshots, &mut input);
     let mut mutant = mutate(original, input, false);
@@ -182,6 +194,8 @@ pub fn snapshot(mut input: &[u8]) {
             assert_eq!(session.state_hash(), before, "a refused snapshot changed the game");
         }
         exercise(session);
+        _ = session.reload(Generation::shared(bundle[..].into()).expect("it is sound"));
+        session.run_frames(1);
     });
 }
 
