@@ -13,12 +13,19 @@ use crate::machine::{Machine, Regs};
 
 /// Declares an item whose arguments all travel in registers, as a tail call needs. Windows' own
 /// convention for x86-64 has only four.
+///
+/// Where panics abort, a call that may unwind gets a landing pad, and so is no tail call. Where they
+/// unwind, so does every call in a function that may not.
 macro_rules! in_registers {
     ($(#[$meta:meta])* $(type $alias:ident =)? unsafe fn $($rest:tt)*) => {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(all(target_arch = "x86_64", panic = "unwind"))]
         $(#[$meta])* $(type $alias =)? unsafe extern "sysv64-unwind" fn $($rest)*
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(all(target_arch = "x86_64", not(panic = "unwind")))]
+        $(#[$meta])* $(type $alias =)? unsafe extern "sysv64" fn $($rest)*
+        #[cfg(all(not(target_arch = "x86_64"), panic = "unwind"))]
         $(#[$meta])* $(type $alias =)? unsafe extern "C-unwind" fn $($rest)*
+        #[cfg(all(not(target_arch = "x86_64"), not(panic = "unwind")))]
+        $(#[$meta])* $(type $alias =)? unsafe extern "C" fn $($rest)*
     };
 }
 
