@@ -15,7 +15,7 @@ use crate::config::AegoConfig;
 use crate::error::{AEGO_MISUSE, AEGO_OK, AegoError, AegoStatus, Outcome};
 use crate::guard::{Access, AegoVm, Guard, inside};
 use crate::pointers::changed;
-use crate::value::{AEGO_MAX_PARAMS, AegoKinds, AegoText, AegoValue};
+use crate::value::{AEGO_MAX_PARAMS, AegoKind, AegoKinds, AegoText, AegoValue};
 
 /// What a binding's callback is given. The arguments and their strings last until it returns.
 #[repr(C)]
@@ -125,8 +125,12 @@ impl Engine {
 
     #[inline(always)]
     fn request(&self, data: *const c_void, args: *const [AegoValue], result: TypeKind) -> AegoCall {
-        let (vm, user, result) = (self.owner, self.config.user, AegoValue::zero(result));
-        AegoCall { vm, user, data, args: args.cast(), arg_count: args.len(), result }
+        let (vm, user, arg_count) = (self.owner, self.config.user, args.len());
+        let mut call =
+            AegoCall { vm, user, data, args: args.cast(), arg_count, result: AegoValue::ZERO };
+        // Set afterwards, or the value is made apart and copied, which stalls on its own stores.
+        call.result.kind = AegoKind::of(result) as u32;
+        call
     }
 
     /// Asks the callback of a `component` or `signal` line about a key. It cannot use the VM. Without a

@@ -98,9 +98,7 @@ impl AegoText {
 }
 
 impl AegoValue {
-    pub(crate) fn zero(kind: TypeKind) -> Self {
-        AegoKind::of(kind).with(AegoPayload { lanes: [0.0; _] })
-    }
+    pub(crate) const ZERO: Self = Self { kind: 0, payload: AegoPayload { lanes: [0.0; _] } };
 
     pub(crate) fn of_text(text: AegoText) -> Self {
         AegoKind::AegoString.with(AegoPayload { text })

@@ -51,6 +51,11 @@ static AegoStatus misbehave(AegoCall *call) {
     }
 }
 
+// Where the native stack has got to.
+static AegoStatus depth(AegoCall *call) {
+    return aego_return(call, aego_int((int64_t)(intptr_t)__builtin_frame_address(0)));
+}
+
 static AegoStatus on_said(AegoCall *call) {
     snprintf(last_said, sizeof last_said, "%s %g", call->args[0].as.text.data, call->args[1].as.lanes[1]);
     return AEGO_OK;
@@ -66,6 +71,7 @@ static const AegoBinding bindings[] = {
     {"func Next(mode test/host.Mode) test/host.Mode", next},
     {"func Reenter(levels int) int", reenter},
     {"func Misbehave(how int) int", misbehave},
+    {"func Depth() int", depth},
     {"nodes"},
     {"func Weight() int", weight},
     {"component test.Weapon", armed},
@@ -229,6 +235,8 @@ static void test_calls(void) {
     other = method("Armed() bool");
     EXPECT(aego_call(vm, probe, &other, NULL, 0, &result) == AEGO_OK && result.as.boolean);
     EXPECT(call_int("Nest(levels int) int", 2, &result) == AEGO_OK && result.as.integer == 3);
+    // In an optimised build, a dispatcher that has lost its tail calls sinks with every instruction.
+    EXPECT(call_int("Sink(passes int) int", 1000, &result) == AEGO_OK && llabs(result.as.integer) < 1000);
     OK(aego_find_function(vm, "game/probe", "Twice(n int) int", &other));
     args[0] = aego_int(21);
     EXPECT(aego_call(vm, 0, &other, args, 1, &result) == AEGO_OK && result.as.integer == 42);
