@@ -13,7 +13,7 @@ use crate::error::{AegoError, AegoStatus, Outcome};
 use crate::guard::{AegoVm, inside};
 use crate::instances::{AegoInstance, AegoScript, known};
 use crate::pointers::{array, changed, check, give, given, text};
-use crate::value::{AegoKinds, AegoValue, Arguments};
+use crate::value::{AegoKinds, AegoValue, Strings, Words};
 
 /// A method or package function, found once and called many times. After a reload it is refused.
 #[repr(C)]
@@ -84,13 +84,15 @@ pub unsafe extern "C" fn aego_call(
         if !result.is_null() {
             check(result)?;
         }
-        let (mut laid, kind) = (Arguments::new(), kinds.result());
-        laid.lay_out(kinds, unsafe { array(args, arg_count) }?)?;
-        let (args, result_size) = (laid.bytes().len() as u16, kind.size() as u8);
+        let mut words = Words::new();
+        let mut strings = Strings::new();
+        kinds.lay_out(unsafe { array(args, arg_count) }?, &mut words, &mut strings)?;
+        let (laid, kind) = (words.as_flattened(), kinds.result());
+        let (args, result_size) = (laid.len() as u16, kind.size() as u8);
         let shape = Shape { signature, args, result: result_size, effect: Effect::Vm };
         let target = (Method { function, bundle }, shape);
         let instance = (instance != 0).then_some(Instance(instance));
-        let returned = vm.call_dynamic(engine, instance, target, (laid.bytes(), &laid.texts))?;
+        let returned = vm.call_dynamic(engine, instance, target, (laid, &strings))?;
         if result.is_null() {
             return Ok(());
         }

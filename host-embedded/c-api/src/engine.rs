@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 
 use aego_vm::bind::Value;
 use aego_vm::memory::Table;
-use aego_vm::types::{TypeKind, name_id};
+use aego_vm::types::{TypeKind, argument_size, name_id};
 use aego_vm::world::Random;
 use aego_vm::world::rand::RandomHost;
 use aego_vm::{Fail, Runtime, SignalArgs};
@@ -15,7 +15,7 @@ use crate::config::AegoConfig;
 use crate::error::{AEGO_MISUSE, AEGO_OK, AegoError, AegoStatus, Outcome};
 use crate::guard::{Access, AegoVm, Guard, inside};
 use crate::pointers::changed;
-use crate::value::{AEGO_MAX_PARAMS, AegoKind, AegoKinds, AegoText, AegoValue};
+use crate::value::{AEGO_MAX_PARAMS, AegoKind, AegoKinds, AegoText, AegoValue, type_kind};
 
 /// What a binding's callback is given. The arguments and their strings last until it returns.
 #[repr(C)]
@@ -189,10 +189,17 @@ impl Engine {
         let AegoBinding { callback: Some(callback), data, .. } = self.bindings[index] else {
             return Err(AegoError::misuse("the table of bindings has changed"));
         };
-        let (kinds, guard, bytes) = (self.parsed[index].kinds, self.guard, vm.arg_bytes(args));
+        let (kinds, guard, mut bytes) = (self.parsed[index].kinds, self.guard, vm.arg_bytes(args));
         let mut values = [const { MaybeUninit::uninit() }; AEGO_MAX_PARAMS];
-        for ((at, kind), place) in self.parsed[index].kinds.params().zip(&mut values) {
-            self.texts.read(vm, (kind, bytes.get(at..).unwrap_or_default()), true, place)?;
+        for (&number, place) in self.parsed[index].kinds.params().iter().zip(&mut values) {
+            let size = match AegoValue::load_word(number, bytes, place) {
+                true => 8,
+                false => {
+                    self.texts.read(vm, (type_kind(number), bytes), true, place)?;
+                    argument_size(type_kind(number).size())
+                }
+            };
+            bytes = bytes.get(size..).unwrap_or_default();
         }
         let filled = core::ptr::slice_from_raw_parts(values.as_ptr().cast(), kinds.count.into());
         // A slice is returned apart, so that C can give none but its own.

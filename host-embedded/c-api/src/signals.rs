@@ -10,7 +10,7 @@ use crate::error::AegoStatus;
 use crate::guard::{AegoVm, inside};
 use crate::instances::AegoInstance;
 use crate::pointers::{array, give, text};
-use crate::value::{AegoValue, Arguments};
+use crate::value::{AegoValue, Strings, Words};
 
 /// The key of a script's `Connection`.
 pub type AegoConnection = u64;
@@ -30,9 +30,9 @@ pub unsafe extern "C" fn aego_emit(
         inside(vm, |engine, vm| {
             let (owner, signal) = (text(owner)?, text(signal)?);
             let (_, line) = engine.find(Role::Signal, Some(owner), signal)?;
-            let mut laid = Arguments::new();
-            laid.lay_out(&line.kinds, array(args, arg_count)?)?;
-            Ok(vm.emit_dynamic(engine, (owner, signal), key, laid.bytes())?)
+            let mut words = Words::new();
+            line.kinds.lay_out(array(args, arg_count)?, &mut words, &mut Strings::new())?;
+            Ok(vm.emit_dynamic(engine, (owner, signal), key, words.as_flattened())?)
         })
     }
 }

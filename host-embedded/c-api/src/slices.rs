@@ -62,7 +62,7 @@ impl Lent<'_> {
         c_size: usize,
     ) -> Outcome<(Items, &mut [u8])> {
         let items = Items::new(self.kinds.items_of_param(arg), c_size, "that argument")?;
-        let (at, size) = (self.kinds.params().nth(arg).map_or(0, |(at, _)| at), items.kind.size());
+        let (at, size) = (self.kinds.offset_of_param(arg), items.kind.size());
         let slice = u64::load(self.vm.arg_bytes(self.args).get(at..).unwrap_or_default());
         let forged = || Fail::coded(Code::BadHandle, "invalid slice handle");
         let all = self.vm.items_dynamic(slice, size).ok_or_else(forged)?;

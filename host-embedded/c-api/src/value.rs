@@ -64,7 +64,7 @@ pub struct AegoValue {
 
 impl AegoKind {
     #[inline(always)]
-    pub(crate) fn of(kind: TypeKind) -> Self {
+    pub(crate) const fn of(kind: TypeKind) -> Self {
         use TypeKind as K;
         match kind {
             K::Void | K::Struct => Self::AegoVoid,
@@ -111,38 +111,54 @@ impl AegoValue {
     /// Reads a value that is not a string. It is made in its place, as most are a word of the 56 bytes.
     #[inline(always)]
     pub(crate) fn load(kind: TypeKind, bytes: &[u8], place: &mut MaybeUninit<Self>) {
-        let class = AegoKind::of(kind);
-        match class {
-            AegoKind::AegoInt | AegoKind::AegoKey => {
-                place.write(class.with(AegoPayload { key: u64::load(bytes) }))
-            }
-            AegoKind::AegoFloat => place.write(class.with(AegoPayload { real: f32::load(bytes) })),
-            _ => Self::load_other(kind, bytes, place),
-        };
+        if !Self::load_word(kind as u8, bytes, place) {
+            Self::load_other(kind, bytes, place);
+        }
+    }
+
+    /// False unless the kind of that number is an int or a key.
+    #[inline(always)]
+    pub(crate) fn load_word(number: u8, bytes: &[u8], place: &mut MaybeUninit<Self>) -> bool {
+        let make = |kind| Self { kind, payload: AegoPayload { key: u64::load(bytes) } };
+        word_kind(number).map(|kind| place.write(make(kind))).is_some()
     }
 
     #[inline(never)]
-    fn load_other<'p>(
-        kind: TypeKind,
-        bytes: &[u8],
-        place: &'p mut MaybeUninit<Self>,
-    ) -> &'p mut Self {
-        let payload = match kind {
-            TypeKind::Bool => AegoPayload { boolean: bool::load(bytes) },
-            TypeKind::Slice => AegoPayload { count: unpack_key(u64::load(bytes)).1 as usize },
+    fn load_other(kind: TypeKind, bytes: &[u8], place: &mut MaybeUninit<Self>) {
+        let class = AegoKind::of(kind);
+        match kind {
+            TypeKind::Float => place.write(class.with(AegoPayload { real: f32::load(bytes) })),
+            TypeKind::Bool => place.write(class.with(AegoPayload { boolean: bool::load(bytes) })),
+            TypeKind::Slice => {
+                let count = unpack_key(u64::load(bytes)).1 as usize;
+                place.write(class.with(AegoPayload { count }))
+            }
             _ => {
                 let mut lanes = [0.0; 12];
                 let words = bytes.chunks(4).take(kind.size() / 4);
                 lanes.iter_mut().zip(words).for_each(|(lane, word)| *lane = f32::load(word));
-                AegoPayload { lanes }
+                place.write(class.with(AegoPayload { lanes }))
             }
         };
-        place.write(AegoKind::of(kind).with(payload))
+    }
+
+    /// Its 64 bits, if both it and the kind of that number are an int, or both a key.
+    #[inline(always)]
+    fn word(&self, number: u8) -> Option<u64> {
+        if word_kind(number) != Some(self.kind) {
+            return None;
+        }
+        // SAFETY: C has set the member that `kind` names.
+        Some(unsafe { self.payload.key })
     }
 
     /// Writes it as a `kind` at the start of `bytes`; or, if it is a string, gives its text.
     #[inline(always)]
     pub(crate) fn store<'a>(&self, kind: TypeKind, bytes: &mut [u8]) -> Outcome<Option<&'a str>> {
+        if let Some(word) = self.word(kind as u8) {
+            word.store(&mut bytes[..8]);
+            return Ok(None);
+        }
         let wanted = AegoKind::of(kind);
         if self.kind != wanted as u32 || wanted == AegoKind::AegoSlice {
             return Err(AegoError::misuse("a value is of another kind than was declared"));
@@ -152,7 +168,6 @@ impl AegoValue {
         // read as a byte, which may hold anything.
         unsafe {
             match wanted {
-                AegoKind::AegoInt | AegoKind::AegoKey => self.payload.key.store(&mut bytes[..8]),
                 AegoKind::AegoFloat => self.payload.real.store(&mut bytes[..4]),
                 AegoKind::AegoBool => (start.cast::<u8>().read() != 0).store(&mut bytes[..4]),
                 AegoKind::AegoString => return self.payload.text.to_str().map(Some),
@@ -188,39 +203,30 @@ fn item_kind(number: u8) -> Option<TypeKind> {
     number.checked_sub(SLICE).map(type_kind)
 }
 
-/// Arguments, laid out for the VM.
-pub(crate) struct Arguments<'a> {
-    words: heapless::Vec<[u8; 8], { AEGO_MAX_PARAMS * TypeKind::Transform3D.size() / 8 }>,
-    pub texts: heapless::Vec<(usize, &'a str), AEGO_MAX_PARAMS>,
-}
+/// Arguments, laid out for the VM, and the strings among them. Were they one struct, making it would
+/// clear all its bytes.
+pub(crate) type Words =
+    heapless::Vec<[u8; 8], { AEGO_MAX_PARAMS * TypeKind::Transform3D.size() / 8 }>;
+pub(crate) type Strings<'a> = heapless::Vec<(usize, &'a str), AEGO_MAX_PARAMS>;
 
-impl Arguments<'_> {
-    #[inline(always)]
-    pub fn new() -> Self {
-        Self { words: heapless::Vec::new(), texts: heapless::Vec::new() }
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        self.words.as_flattened()
-    }
-
-    #[inline(always)]
-    pub fn lay_out(&mut self, kinds: &AegoKinds, values: &[AegoValue]) -> Outcome {
-        if values.len() != usize::from(kinds.count) {
-            return Err(AegoError::misuse("the number of arguments differs from the declared one"));
+/// For each kind's number, `AEGO_INT` or `AEGO_KEY` if it is one of those, or else `AEGO_VOID`. They are
+/// most of what crosses, and a branch on this costs less than a jump by kind.
+/// cbindgen:ignore
+const WORD_KINDS: [u8; 256] = {
+    let (mut table, mut number) = ([0; _], 0);
+    while number < TypeKind::ALL.len() {
+        if let word @ (AegoKind::AegoInt | AegoKind::AegoKey) = AegoKind::of(TypeKind::ALL[number])
+        {
+            table[number] = word as u8;
         }
-        for ((at, kind), value) in kinds.params().zip(values) {
-            let mut words = [[0; 8]; TypeKind::Transform3D.size() / 8];
-            if let Some(text) = value.store(kind, words.as_flattened_mut())? {
-                _ = self.texts.push((at, text));
-            }
-            match argument_size(kind.size()) / 8 {
-                1 => _ = self.words.push(words[0]),
-                count => _ = self.words.extend_from_slice(&words[..count]),
-            }
-        }
-        Ok(())
+        number += 1;
     }
+    table
+};
+
+#[inline(always)]
+fn word_kind(number: u8) -> Option<u32> {
+    Some(WORD_KINDS[usize::from(number)].into()).filter(|&kind| kind != 0)
 }
 
 impl AegoKinds {
@@ -247,15 +253,40 @@ impl AegoKinds {
         item_kind(*self.params.get(index)?)
     }
 
-    /// Each parameter's offset and kind.
+    /// The kinds' numbers.
     #[inline(always)]
-    pub(crate) fn params(&self) -> impl Iterator<Item = (usize, TypeKind)> {
-        let mut next = 0;
-        self.params[..AEGO_MAX_PARAMS.min(self.count.into())].iter().map(move |&number| {
-            let (at, kind) = (next, type_kind(number));
-            next += argument_size(kind.size());
-            (at, kind)
-        })
+    pub(crate) fn params(&self) -> &[u8] {
+        &self.params[..AEGO_MAX_PARAMS.min(self.count.into())]
+    }
+
+    pub(crate) fn offset_of_param(&self, index: usize) -> usize {
+        let before = self.params().iter().take(index);
+        before.map(|&number| argument_size(type_kind(number).size())).sum()
+    }
+
+    #[inline(always)]
+    pub(crate) fn lay_out(
+        &self,
+        values: &[AegoValue],
+        words: &mut Words,
+        strings: &mut Strings<'_>,
+    ) -> Outcome {
+        if values.len() != usize::from(self.count) {
+            return Err(AegoError::misuse("the number of arguments differs from the declared one"));
+        }
+        for (&number, value) in self.params().iter().zip(values) {
+            if let Some(word) = value.word(number) {
+                _ = words.push(word.to_le_bytes());
+                continue;
+            }
+            let (kind, mut stored) =
+                (type_kind(number), [[0; 8]; TypeKind::Transform3D.size() / 8]);
+            if let Some(text) = value.store(kind, stored.as_flattened_mut())? {
+                _ = strings.push((8 * words.len(), text));
+            }
+            _ = words.extend_from_slice(&stored[..argument_size(kind.size()) / 8]);
+        }
+        Ok(())
     }
 }
 
