@@ -7,6 +7,10 @@ use crate::{Error, Result};
 /// The file at the root of a project.
 pub const PROJECT_FILE: &str = "project.aego";
 
+fn is_project_file(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(PROJECT_FILE))
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sources {
     /// One script file, which runs in the sandbox.
@@ -22,7 +26,15 @@ impl Sources {
 
     /// Whether `path` stands for sources, and not for a bundle.
     pub fn are_at(path: &Path) -> bool {
-        Self::is_script(path) || path.ends_with(PROJECT_FILE) || path.is_dir()
+        Self::is_script(path) || is_project_file(path) || path.is_dir()
+    }
+
+    /// The `project.aego` in `folder`. Its name may be in either case, on every file system.
+    pub(crate) fn project_file(folder: &Path) -> Option<PathBuf> {
+        let others = std::iter::once_with(|| folder.read_dir().into_iter().flatten().flatten());
+        let others = others.flatten().map(|entry| entry.path());
+        let mut candidates = std::iter::once(folder.join(PROJECT_FILE)).chain(others);
+        candidates.find(|path| is_project_file(path) && path.is_file())
     }
 
     /// A script file, or the project that a folder is in.
@@ -40,7 +52,7 @@ impl Sources {
     }
 
     fn project_around(path: &Path) -> Option<Self> {
-        let root = path.ancestors().find(|folder| folder.join(PROJECT_FILE).is_file())?;
+        let root = path.ancestors().find(|folder| Self::project_file(folder).is_some())?;
         Some(Self::Project(root.to_owned()))
     }
 

@@ -8,7 +8,7 @@ use aego_vm::world::key_of;
 
 use super::Report;
 use crate::aetext::{self, Block, Value};
-use crate::{PROJECT_FILE, Result, Sources, files};
+use crate::{Result, Sources, files};
 
 /// Each kind of document: its extension, and the head of its block.
 const DOCUMENTS: [(u32, &str, &str); 4] = [
@@ -69,7 +69,8 @@ impl Catalog {
         // Build products and other projects are not this one's.
         let is_foreign = |folder: &Path| {
             folder.ends_with("node_modules")
-                || ["CACHEDIR.TAG", PROJECT_FILE].iter().any(|mark| folder.join(mark).exists())
+                || folder.join("CACHEDIR.TAG").exists()
+                || Sources::project_file(folder).is_some()
         };
         let is_wanted = |path: &Path| {
             let name = path.to_string_lossy();

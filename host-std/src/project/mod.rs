@@ -24,7 +24,7 @@ use aego_vm::world::format;
 pub use writer::AssetsWriter;
 
 use crate::aetext::{self, Block, Pair};
-use crate::{PROJECT_FILE, Problem, Result, files};
+use crate::{PROJECT_FILE, Problem, Result, Sources, files};
 use catalog::Catalog;
 use report::Report;
 use types::Types;
@@ -56,7 +56,8 @@ struct Loader<'a> {
 impl Project {
     /// Reads `project.aego` alone. The inner error is a mistake in it.
     pub fn open(root: &Path) -> Result<Result<Self, aetext::Error>> {
-        let bytes = files::read(&root.join(PROJECT_FILE))?;
+        let path = Sources::project_file(root).unwrap_or_else(|| root.join(PROJECT_FILE));
+        let bytes = files::read(&path)?;
         Ok(aetext::parse(PROJECT_FILE, &bytes).and_then(|settings| Self::new(root, settings)))
     }
 

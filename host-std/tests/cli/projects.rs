@@ -54,6 +54,9 @@ fn extensions_may_be_in_either_case() {
         };
         rename("aescene", scene);
         rename("aescene.meta", sidecar);
+        std::fs::rename(desk.path("game/project.aego"), desk.path("game/Project.AEGO")).unwrap();
+        assert_eq!(desk.ok("check game/Project.AEGO"), "check: ok\n");
+        desk.fails("new game", 1, "the file exists");
         assert_eq!(desk.ok("run game --frames 1"), "hello, world\n");
     }
 }

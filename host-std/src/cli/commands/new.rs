@@ -2,7 +2,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use crate::aetext::{Block, Value};
-use crate::{Error, PROJECT_FILE, Result, console, files};
+use crate::{Error, PROJECT_FILE, Result, Sources, console, files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,8 +18,9 @@ impl Args {
         let mut wanted = contents(&real.file_name().unwrap_or_default().to_string_lossy());
         let exists = |name: &str| folder.join(name).symlink_metadata().is_ok();
         wanted.retain(|(name, _)| *name != ".gitignore" || !exists(name));
-        if let Some((name, _)) = wanted.iter().find(|(name, _)| exists(name)) {
-            return Err(Error::at(&folder.join(name), "the file exists, so nothing was made"));
+        let taken = wanted.iter().find(|(name, _)| exists(name)).map(|(name, _)| folder.join(name));
+        if let Some(path) = Sources::project_file(folder).or(taken) {
+            return Err(Error::at(&path, "the file exists, so nothing was made"));
         }
         for (name, text) in wanted {
             let path = folder.join(name);
