@@ -1,7 +1,7 @@
 //! Statements that crowd a few operations onto a few values, where the other statements seldom make them meet.
 
 use crate::scope::Generator;
-use crate::tree::Node;
+use crate::tree::{Node, holes};
 use crate::types::{FLOAT, INT};
 
 /// Stores in mid-expression, and is small enough to inline.
@@ -47,6 +47,19 @@ impl Generator {
              log.Info({all})"
         );
         Node::other(text, [])
+    }
+
+    /// The library's bounds on constants that often tie, which the optimiser works out itself.
+    pub fn constant_ties(&mut self) -> Node {
+        const INTS: [&str; 3] = ["0", "1", "2"];
+        const FLOATS: [&str; 4] = ["0.0", "(-0.0)", "1.0", "math.Sqrt(-1.0)"];
+        let calls = [(); 4].map(|()| {
+            let (name, count) = self.pick(&[("Clamp", 3), ("Clamp", 3), ("Min", 2), ("Max", 2)]);
+            let (suffix, ty, values) = self.pick(&[("Int", INT, &INTS[..]), ("", FLOAT, &FLOATS)]);
+            let args = Vec::from_iter((0..count).map(|_| Node::literal(ty, self.pick(values))));
+            Node::expr(ty, format!("math.{name}{suffix}({})", holes(count)), args)
+        });
+        Node::other("log.Info(string($) + string($) + string($) + string($))", calls)
     }
 
     /// Loads and stores of four elements and a few fields, through names that may or may not alias.

@@ -47,8 +47,9 @@ impl Generator {
         if self.body.is_coroutine && self.chance(20) {
             return Some(self.pause());
         }
-        if self.can_afford(30) && self.chance(6) {
-            return Some(if self.chance(70) { self.stir() } else { self.ties() });
+        if self.can_afford(30) && self.chance(7) {
+            let crowds = [Self::stir, Self::stir, Self::stir, Self::ties, Self::constant_ties];
+            return Some(self.pick(&crowds)(self));
         }
         match self.rng.u32(..if depth == 0 { 72 } else { 100 }) {
             0..15 => Some(self.local()),
