@@ -63,9 +63,8 @@ impl Capacities {
     #[inline(never)]
     pub fn block_size(&self, bundle: &Bundle<'_>) -> u64 {
         let mut block = Block::new(&mut []);
-        // SAFETY: the machine is dropped at once, without running.
-        let bundle = unsafe { core::mem::transmute::<Bundle<'_>, Bundle<'static>>(*bundle) };
-        Machine::new(&mut block, bundle, self, Hooks::NONE);
+        let capacities = Self { imports: self.imports.max(bundle.count::<Import>()), ..*self };
+        Machine::new(&mut block, Bundle::EMPTY, &capacities, Hooks::NONE);
         block.needed()
     }
 }

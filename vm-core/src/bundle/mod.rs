@@ -117,6 +117,8 @@ pub struct Bundle<'a> {
 }
 
 impl<'a> Bundle<'a> {
+    pub(crate) const EMPTY: Self = Self { header: &[0; HEADER_SIZE], bytes: &[] };
+
     pub fn parse(bytes: &'a [u8]) -> Result<Self, BundleError> {
         if bytes.first_chunk() != Some(&MAGIC) {
             return Err(BundleError::NotABundle);
