@@ -9,6 +9,8 @@ use aego_vm::{Capacities, Fail, Host, Vm};
 /// All the RAM of one VM: its registers, and a block of `BLOCK` bytes. In a `static` it takes no flash.
 ///
 /// `aego size` says how large a block given capacities need.
+// The VM comes first, where short offsets reach it.
+#[repr(C)]
 pub struct Memory<H, const BLOCK: usize> {
     vm: MaybeUninit<Vm<'static, H>>,
     block: [u8; BLOCK],

@@ -66,13 +66,47 @@ impl Fail {
     #[cold]
     #[inline(never)]
     pub fn full(capacity: &str) -> Self {
-        Self::coded(Code::Exhausted, "out of memory: raise the capacity `").text(capacity).text("`")
+        Self::joined(Code::Exhausted, &["out of memory: raise the capacity `", capacity, "`"])
     }
 
     #[cold]
     #[inline(never)]
     pub fn coded(code: Code, message: &str) -> Self {
-        Self { code, message: Message::new() }.text(message)
+        Self::joined(code, &[message])
+    }
+
+    /// A message of several parts. One call takes less flash and stack than a chain of [`text`](Self::text).
+    #[cold]
+    #[inline(never)]
+    pub fn joined(code: Code, parts: &[&str]) -> Self {
+        let mut fail = Self { code, message: Message::new() };
+        fail.rewrite(code, parts);
+        fail
+    }
+
+    /// AES6010, with `text` in quotes between two parts. What cannot be seen in it is escaped.
+    #[cold]
+    #[inline(never)]
+    pub fn quoting(before: &str, text: &str, after: &str) -> Self {
+        let mut fail = Self::joined(Code::HostFailure, &[before, "\""]);
+        let mut rest = text;
+        let needs_escape = |byte: u8| byte.is_ascii_control() || matches!(byte, b'"' | b'\\');
+        while let Some(at) = rest.bytes().position(needs_escape) {
+            fail.push(rest.get(..at).unwrap_or_default());
+            let byte = rest.as_bytes()[at];
+            let hex = |digit: u8| b"0123456789abcdef"[usize::from(digit % 16)];
+            let escape: &[u8] = match byte {
+                b'\n' => b"\\n",
+                b'\r' => b"\\r",
+                b'\t' => b"\\t",
+                b'"' | b'\\' => &[b'\\', byte],
+                _ => &[b'\\', b'x', hex(byte / 16), hex(byte)],
+            };
+            fail.push(str::from_utf8(escape).unwrap_or_default());
+            rest = rest.get(at + 1..).unwrap_or_default();
+        }
+        [rest, "\"", after].iter().for_each(|part| fail.push(part));
+        fail
     }
 
     /// Adds to the message without `core::fmt`, which is dear in flash.
@@ -87,6 +121,13 @@ impl Fail {
     #[inline(never)]
     pub fn int(self, n: i64) -> Self {
         self.text(&num::int_text(n))
+    }
+
+    /// [`joined`](Self::joined), in place.
+    pub(crate) fn rewrite(&mut self, code: Code, parts: &[&str]) {
+        self.code = code;
+        self.message.clear();
+        parts.iter().for_each(|part| self.push(part));
     }
 
     #[inline(never)]
@@ -198,8 +239,15 @@ impl<'a> Fault<'a> {
 
     /// Every call, innermost first, inlined ones included.
     pub fn stack(&self) -> impl Iterator<Item = Frame<'a>> + use<'a> {
-        let bundle = self.machine.bundle;
-        self.machine.frames().flat_map(move |(end, _)| Frame::at(bundle, end - 1))
+        let (bundle, mut frames) = (self.machine.bundle, self.machine.frames());
+        let mut calls = Inlined { bundle, offset: 0, next: None };
+        // `flat_map` is several times the size in firmware.
+        core::iter::from_fn(move || {
+            if calls.next.is_none() {
+                calls = Inlined::at(bundle, frames.next()?.0 - 1);
+            }
+            calls.next()
+        })
     }
 }
 
@@ -227,25 +275,44 @@ pub struct Frame<'a> {
 impl<'a> Frame<'a> {
     /// The source calls that the code at `offset` is in, innermost first.
     pub fn at(bundle: Bundle<'a>, offset: u32) -> impl Iterator<Item = Self> + use<'a> {
+        Inlined::at(bundle, offset)
+    }
+}
+
+/// The source calls that one instruction is in.
+struct Inlined<'a> {
+    bundle: Bundle<'a>,
+    offset: u32,
+    /// A line, and the inlined call that it is in.
+    next: Option<(u32, u32)>,
+}
+
+impl<'a> Inlined<'a> {
+    fn at(bundle: Bundle<'a>, offset: u32) -> Self {
         let no_line = Line { inline: NONE, ..Line::default() };
         let found = bundle.search::<Line>(offset).map_or(no_line, |index| bundle.get(index));
-        let mut next = Some((found.line, found.inline));
-        core::iter::from_fn(move || {
-            let (line, inline) = next.take()?;
-            let function = if inline < bundle.count::<Inline>() {
-                let call = bundle.get::<Inline>(inline);
-                next = Some((call.line, call.parent));
-                call.function
-            } else {
-                bundle.function_at(offset)
-            };
-            let function = bundle.get::<Function>(function);
-            Some(Self {
-                script: bundle.short_script_name(function.script),
-                function: bundle.name(function.name),
-                file: bundle.name(function.file),
-                line,
-            })
+        Self { bundle, offset, next: Some((found.line, found.inline)) }
+    }
+}
+
+impl<'a> Iterator for Inlined<'a> {
+    type Item = Frame<'a>;
+
+    fn next(&mut self) -> Option<Frame<'a>> {
+        let ((line, inline), bundle) = (self.next.take()?, &self.bundle);
+        let function = if inline < bundle.count::<Inline>() {
+            let call = bundle.get::<Inline>(inline);
+            self.next = Some((call.line, call.parent));
+            call.function
+        } else {
+            bundle.function_at(self.offset)
+        };
+        let function = bundle.get::<Function>(function);
+        Some(Frame {
+            script: bundle.short_script_name(function.script),
+            function: bundle.name(function.name),
+            file: bundle.name(function.file),
+            line,
         })
     }
 }

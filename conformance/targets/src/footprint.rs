@@ -58,17 +58,23 @@ pub fn measure(extra: &[String]) -> Result {
         }
         Ok::<_, Error>(peak)
     };
+    let tour = run("library", &script("tour"), &["AES6010", "AES6010"])?;
+    if tour.stdout != "-0.79116344 Part\npart 1\n" {
+        return Err(Error::Failed(format!("the tour printed {}", tour.stdout)));
+    }
+    let library_stack = stack_of("library")?.max(stack_of("unsaved")?).max(tour.stack);
     let bundle = build(&script("fib.aes"))?;
     let capacities = Capacities { depth: 21, stack: 512, ..Capacities::TINY };
     let ((minimal, ram), (library, _)) = (sizes("minimal")?, sizes("library")?);
     // Where the aim is missed, the limit is a little above the present figure.
     let rows = [
         ("flash, minimal firmware", minimal, 45 << 10, None),
-        ("flash, with the whole standard library", library, 148 << 10, Some(96 << 10)),
+        ("flash, with the library but for saves", sizes("unsaved")?.0, 101 << 10, Some(96 << 10)),
+        ("flash, with saves too", library, 118 << 10, Some(96 << 10)),
         ("memory block", capacities.block_size(&Bundle::parse(&bundle)?), 3 << 10, None),
         ("static RAM, with a block of 3 KiB", ram, 4608, None),
         ("native stack, minimal firmware", stack_of("minimal")?, 2 << 10, None),
-        ("native stack, with the library", stack_of("library")?, 3584, Some(2 << 10)),
+        ("native stack, with the library", library_stack, 2 << 10, None),
         ("instructions for fib(20)", fib.first_frame, 2_000_000, None),
     ];
     println!("{:<40}{:>10}{:>10}", M4F.triple, "measured", "limit");

@@ -5,6 +5,8 @@
 pub mod gauges;
 pub mod job;
 pub mod platform;
+#[cfg(target_arch = "arm")]
+pub mod scene;
 
 use aego_embedded::Console;
 use aego_vm::Fail;
@@ -25,6 +27,7 @@ impl Console for Terminal {
 }
 
 /// Ends a program that counted these faults, or could not run, as `aego run` would.
+#[inline(always)]
 pub fn finish(outcome: Result<u32, Fail>) -> ! {
     if let Err(fail) = &outcome {
         Terminal.fail(fail);
@@ -39,6 +42,17 @@ macro_rules! explain_panics {
         #[panic_handler]
         fn panic(info: &core::panic::PanicInfo<'_>) -> ! {
             _ = core::fmt::Write::write_fmt(&mut $crate::Stderr, format_args!("{info}\n"));
+            $crate::platform::exit(101)
+        }
+    };
+}
+
+/// Defines the least panic handler.
+#[macro_export]
+macro_rules! exit_on_panic {
+    () => {
+        #[panic_handler]
+        fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
             $crate::platform::exit(101)
         }
     };

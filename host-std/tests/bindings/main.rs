@@ -10,3 +10,4 @@ mod manifests;
 mod misuse;
 mod native;
 mod rig;
+mod tables;

@@ -219,8 +219,8 @@ impl Machine {
     #[cold]
     #[inline(never)]
     fn refuse_types<T>(&mut self, name: u32) -> Step<T> {
-        let fail = Fail::coded(Code::Unresolved, self.bundle.name(name));
-        self.raise(fail.text(" has other parameters or another result than the host gave"))
+        let why = " has other parameters or another result than the host gave";
+        self.refuse_with(Code::Unresolved, &[self.bundle.name(name), why])
     }
 
     /// Runs the call that was begun, and gives its result's address.

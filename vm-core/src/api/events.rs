@@ -44,12 +44,29 @@ impl<H> Runtime<H> {
     ) -> Result<(), Fail> {
         let id = SignalId { owner: owner_of::<K>(), key: source.key(), signal: signal.id };
         let bytes = const { handler_shape(A::TYPES).args as u32 };
+        let mut args = Some(args);
+        self.emit_with(host, id, bytes, &mut |machine, at| {
+            // SAFETY: `emit_with` made room for them.
+            let writer =
+                unsafe { Writer::new(machine, (0, 0), |machine| Ok(machine.stack.pointer(at))) };
+            if let (Some(args), Ok(mut writer)) = (args.take(), writer) {
+                args.write(&mut writer);
+            }
+        })
+    }
+
+    /// If anybody listens, lets `write` put `bytes` of arguments at an offset in the stack, and emits.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn emit_with(
+        &mut self,
+        host: &mut H,
+        id: SignalId,
+        bytes: u32,
+        write: &mut dyn FnMut(&mut Machine, u32),
+    ) -> Result<(), Fail> {
         let done = self.lend(host, |machine| {
             let Some(at) = machine.emit_place(id, bytes)? else { return Ok(()) };
-            // SAFETY: `emit_place` made room for them.
-            args.write(&mut unsafe {
-                Writer::new(machine, (0, 0), |machine| Ok(machine.stack.pointer(at)))
-            }?);
+            write(machine, at);
             machine.emit_from_host(id, bytes)
         });
         self.checked(done)
@@ -66,12 +83,9 @@ impl<H> Runtime<H> {
         let id = SignalId { owner: name_id(owner), key, signal: name_id(signal) };
         let bytes = u32::from(u16::try_from(args.len()).map_err(|_| Fail::full("stack"))?)
             .next_multiple_of(8);
-        let done = self.lend(host, |machine| {
-            let Some(at) = machine.emit_place(id, bytes)? else { return Ok(()) };
+        self.emit_with(host, id, bytes, &mut |machine, at| {
             machine.stack.slice_mut(at, args.len() as u32).copy_from_slice(args);
-            machine.emit_from_host(id, bytes)
-        });
-        self.checked(done)
+        })
     }
 
     /// Ends the connections to all signals of a component that is gone, or a handle that has finished.

@@ -108,13 +108,17 @@ impl<H> Runtime<H> {
     /// The field of that name, or else of that `@former` name.
     pub fn field(&self, script: ScriptId, name: &str) -> Option<Field> {
         let (bundle, name) = (self.bundle(), name.as_bytes());
-        let record = |field: &Field| bundle.get::<Member>(field.member);
-        let current =
-            self.fields(script).find(|field| bundle.name_bytes(record(field).name) == name);
-        current.or_else(|| {
-            self.fields(script)
-                .find(|field| bundle.former_names(record(field).former).any(|old| old == name))
-        })
+        let mut former = None;
+        for field in self.fields(script) {
+            let member = bundle.get::<Member>(field.member);
+            if bundle.name_bytes(member.name) == name {
+                return Some(field);
+            }
+            if former.is_none() && bundle.former_names(member.former).any(|old| old == name) {
+                former = Some(field);
+            }
+        }
+        former
     }
 
     /// Reads a field of an instance that is not removed. An enum also reads as an int, and any
@@ -156,7 +160,10 @@ impl<H> Runtime<H> {
             ));
         }
         let at = self.machine.field_offset(instance, field, &ty);
-        self.checked(at).map(|at| self.machine.heap.arena.slice_mut(at, ty.size() as u32))
+        match at {
+            Ok(at) => Ok(self.machine.heap.arena.slice_mut(at, ty.size() as u32)),
+            Err(Trapped) => Err(self.machine.failure()),
+        }
     }
 }
 
@@ -188,8 +195,9 @@ impl Machine {
         let same_name =
             wanted.name.is_empty() || bundle.name_bytes(ty.name) == wanted.name.as_bytes();
         if is_slice != wanted.slice || !same_kind || !same_name {
-            let fail = Fail::coded(Code::Unresolved, "the field ").text(bundle.name(member.name));
-            return self.raise(fail.text(" is of another type than the host gave"));
+            let why = " is of another type than the host gave";
+            return self
+                .refuse_with(Code::Unresolved, &["the field ", bundle.name(member.name), why]);
         }
         Ok(self.instances.live.at(slot).fields + member.offset)
     }

@@ -76,7 +76,10 @@ impl<H> Runtime<H> {
     /// Turns a trap into an error for the host.
     #[inline(always)]
     pub(crate) fn checked<T>(&mut self, step: Step<T>) -> Result<T, Fail> {
-        step.map_err(|_| self.machine.failure())
+        match step {
+            Ok(value) => Ok(value),
+            Err(_) => Err(self.machine.failure()),
+        }
     }
 
     pub fn bundle(&self) -> Bundle<'_> {
@@ -106,10 +109,16 @@ impl<H> Runtime<H> {
 
     /// The script of that full name, or else the only one of that short name.
     pub fn script(&self, name: &str) -> Option<ScriptId> {
-        let mut short =
-            self.scripts().filter(|script| self.bundle().short_script_name(script.0) == name);
-        let full = self.scripts().find(|&script| self.script_name(script) == name);
-        full.or_else(|| short.next().filter(|_| short.next().is_none()))
+        let (mut short, mut count) = (None, 0);
+        for script in self.scripts() {
+            if self.script_name(script) == name {
+                return Some(script);
+            }
+            if self.bundle().short_script_name(script.0) == name {
+                (short, count) = (Some(script), count + 1);
+            }
+        }
+        short.filter(|_| count == 1)
     }
 
     /// Gives `node` an instance of `script`, with default fields. Its `Ready` runs at the next
@@ -119,7 +128,8 @@ impl<H> Runtime<H> {
     /// If the node has one already, or a capacity is full.
     pub fn attach(&mut self, node: NodeRef, script: ScriptId) -> Result<Instance, Fail> {
         let slot = self.machine.attach(node, script.0);
-        self.checked(slot).map(|slot| self.machine.instances.id(slot).unwrap_or(Instance(0)))
+        let instance = slot.map(|slot| self.machine.instances.id(slot).unwrap_or(Instance(0)));
+        self.checked(instance)
     }
 
     /// Stops an instance at once and frees it once no script is running. Nothing, if it is gone.
@@ -197,7 +207,8 @@ impl<H> Runtime<H> {
     pub fn new_text(&mut self, text: &str) -> Result<NewText, Fail> {
         let (bytes, count) = text.needs();
         let room = self.machine.make_room(bytes, count);
-        self.checked(room).map(|()| NewText(self.machine.store_text(text.as_bytes())))
+        let text = room.map(|()| NewText(self.machine.store_text(text.as_bytes())));
+        self.checked(text)
     }
 
     /// Makes sure that the heap can take all these strings, so that storing them cannot fail halfway.
@@ -290,7 +301,8 @@ impl<H> Runtime<H> {
 
 impl Machine {
     #[cold]
-    fn failure(&mut self) -> Fail {
+    #[inline(never)]
+    pub(super) fn failure(&mut self) -> Fail {
         self.word_trap();
         self.fail.clone()
     }

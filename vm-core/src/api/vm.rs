@@ -14,6 +14,7 @@ use crate::fault::{Code, Fail};
 use crate::instances::Roster;
 use crate::machine::{EntryKind, Hooks, Link, Linker, Machine};
 use crate::memory::{Block, Capacities, NONE};
+use crate::num::int_text;
 use crate::reload::Owner;
 use crate::sched::Clock;
 
@@ -52,7 +53,8 @@ impl From<BundleError> for Fail {
                 fail("the bundle is damaged or cut short: its checksum differs")
             }
             BundleError::Malformed(what, at) => {
-                fail("the bundle is malformed: bad ").text(what).text(" at ").int(at.into())
+                let parts = ["the bundle is malformed: bad ", what, " at ", &int_text(at.into())];
+                Fail::joined(Code::BadBundle, &parts)
             }
         }
     }
@@ -126,11 +128,11 @@ impl<'m, H: Host> Vm<'m, H> {
         let vm = Self::lay_out(place, &mut block, bundle, capacities);
         let machine = &mut vm.machine;
         if size < block.needed() {
-            let fail = Fail::coded(
+            let why = "the memory block is too small: these capacities need ";
+            return Err(Fail::joined(
                 Code::Exhausted,
-                "the memory block is too small: these capacities need ",
-            );
-            return Err(fail.int(block.needed() as i64).text(" bytes"));
+                &[why, &int_text(block.needed() as i64), " bytes"],
+            ));
         }
         if machine.heap.arena.len() < bundle.largest_record().max(8) {
             return Err(Fail::full("heap"));

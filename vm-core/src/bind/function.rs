@@ -9,7 +9,7 @@ use super::{Arg, ArgList, Item, Keyed, Put, PutList, Reader, Ty, Value, Writer};
 use crate::Runtime;
 use crate::bundle::{Effect, ImportKind};
 use crate::fault::{Fail, Refusal};
-use crate::machine::{CALLER_LENDS_STACK, Link, Machine, Offer, TRAPPED, Thunk, Trapped};
+use crate::machine::{CALLER_LENDS_STACK, Link, Machine, Offer, Stopped, TRAPPED, Thunk, Trapped};
 use crate::types::{SignatureHash, argument_size};
 
 /// What linking compares. For a typed binding it is worked out at compile time.
@@ -71,22 +71,22 @@ impl<T: Put, E: Stop> AnyOutcome for Result<T, E> {
 
 /// A [`Fail`] or a [`Refusal`]. Nothing else can name this trait.
 pub trait Stop: From<Refusal> {
-    fn hand_to(self, machine: &mut Machine) -> Refusal;
+    fn hand_to(&self, machine: &mut Machine) -> Stopped;
 }
 
 impl Stop for Refusal {
     #[inline(always)]
-    fn hand_to(self, _: &mut Machine) -> Refusal {
-        self
+    fn hand_to(&self, _: &mut Machine) -> Stopped {
+        (*self).into()
     }
 }
 
 impl Stop for Fail {
     #[cold]
     #[inline(never)]
-    fn hand_to(self, machine: &mut Machine) -> Refusal {
-        machine.fail_call(self);
-        &TRAPPED
+    fn hand_to(&self, machine: &mut Machine) -> Stopped {
+        machine.fail_call(self.clone());
+        TRAPPED
     }
 }
 
@@ -226,7 +226,7 @@ unsafe fn give<R: AnyOutcome>(
     machine: *mut Machine,
     dst: *mut u8,
     work: impl FnOnce() -> R,
-) -> Result<(), Refusal> {
+) -> Result<(), Stopped> {
     #[cfg(feature = "std")]
     // SAFETY: the caller's promise.
     let outcome =
@@ -237,16 +237,16 @@ unsafe fn give<R: AnyOutcome>(
     let machine = unsafe { &mut *machine };
     let value = match outcome.into_result() {
         Ok(value) => value,
-        Err(error) => return Err(error.hand_to(machine)),
+        Err(ref error) => return Err(error.hand_to(machine)),
     };
     // The heap is left alone while a fault unwinds through the binding.
     if R::Value::ALLOCATES && machine.unwind_to != crate::memory::NONE {
-        return Err(&TRAPPED);
+        return Err(TRAPPED);
     }
     // SAFETY: the caller's promise.
     match unsafe { Writer::new(machine, value.needs(), |_| Ok(dst)) } {
         Ok(mut writer) => value.write(&mut writer),
-        Err(Trapped) => return Err(&TRAPPED),
+        Err(Trapped) => return Err(TRAPPED),
     }
     Ok(())
 }
@@ -260,7 +260,7 @@ where
     |machine, args, dst, _| unsafe {
         let host = &mut *machine.host.cast::<H>();
         let Some(args) = A::read(&mut Reader::new(machine, args, false)) else {
-            return Err(&TRAPPED);
+            return Err(TRAPPED);
         };
         give(machine, dst, || conjure::<F>()(host, args))
     }
@@ -271,12 +271,12 @@ where
 fn with_stack(
     machine: &mut Machine,
     (args, link): (*mut u8, &Link),
-    work: impl FnOnce(&mut Machine) -> Result<(), Refusal>,
-) -> Result<(), Refusal> {
+    work: impl FnOnce(&mut Machine) -> Result<(), Stopped>,
+) -> Result<(), Stopped> {
     if CALLER_LENDS_STACK {
         return work(machine);
     }
-    machine.lend_stack((args, link.args), work).unwrap_or(Err(&TRAPPED))
+    machine.lend_stack((args, link.args), work).unwrap_or(Err(TRAPPED))
 }
 
 const fn vm_thunk<H, A: ArgList, R: AnyOutcome, F: VmFn<H, A, R>>(_: F) -> Thunk {
@@ -285,7 +285,7 @@ const fn vm_thunk<H, A: ArgList, R: AnyOutcome, F: VmFn<H, A, R>>(_: F) -> Thunk
         with_stack(machine, (args, link), |machine| unsafe {
             let (host, machine) = (&mut *machine.host.cast::<H>(), &raw mut *machine);
             let Some(args) = A::read(&mut Reader::new(&mut *machine, args, true)) else {
-                return Err(&TRAPPED);
+                return Err(TRAPPED);
             };
             give(machine, dst, || conjure::<F>().call(host, Runtime::wrap(&mut *machine), args))
         })

@@ -1,4 +1,4 @@
-//! Bindings as constant tables, which take a third of the flash that declaring them one by one does.
+//! Bindings as constant tables, which take much less flash than declaring them one by one.
 
 use core::marker::PhantomData;
 

@@ -163,7 +163,8 @@ impl<'a> Bundle<'a> {
         self.word(CHECKED_FROM / 4)
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn section(&self, section: Section) -> &'a [u8] {
         self.bytes.get(self.span(section as usize)).unwrap_or_default()
     }
@@ -189,7 +190,8 @@ impl<'a> Bundle<'a> {
         R::read(self.row(R::SECTION, R::SIZE, index))
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn row(&self, section: Section, size: usize, index: u32) -> &'a [u8] {
         let start = (index as usize).saturating_mul(size);
         self.section(section).get(start..).and_then(|rest| rest.get(..size)).unwrap_or_default()

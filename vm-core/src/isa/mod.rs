@@ -158,22 +158,36 @@ macro_rules! declare {
             }
         }
 
-        /// Padded rows take less flash than a slice for each instruction.
-        static KINDS: [(u8, [Kind; MAX_OPERANDS]); Op::ALL.len()] = [$(row(&[$(Kind::$kind),*])),*];
+        const OPERANDS: &[&[Kind]] = &[$(&[$(Kind::$kind),*]),*];
     };
 }
 crate::instruction_set!(declare);
 
-const fn row(kinds: &[Kind]) -> (u8, [Kind; MAX_OPERANDS]) {
-    let mut padded = [Kind::Small; MAX_OPERANDS];
-    padded.split_at_mut(kinds.len()).0.copy_from_slice(kinds);
-    (kinds.len() as u8, padded)
-}
+/// All the operand lists in one run, where a list that is there already is not added again; its length;
+/// and each instruction's start and count in it. That is a third of the flash of a row for each.
+const PACKED: ([Kind; 256], usize, [[u8; 2]; OPERANDS.len()]) = {
+    let (mut run, mut len, mut spans) = ([Kind::Small; 256], 0, [[0; 2]; OPERANDS.len()]);
+    let mut op = 0;
+    while op < OPERANDS.len() {
+        let (kinds, mut start, mut same) = (OPERANDS[op], 0, 0);
+        while same < kinds.len() {
+            if start + same == len {
+                (run[len], len) = (kinds[same], len + 1);
+            }
+            let matches = run[start + same] as u8 == kinds[same] as u8;
+            (start, same) = if matches { (start, same + 1) } else { (start + 1, 0) };
+        }
+        (spans[op], op) = ([start as u8, same as u8], op + 1);
+    }
+    (run, len, spans)
+};
+static KINDS: [Kind; PACKED.1] = *PACKED.0.first_chunk().unwrap();
+static SPANS: [[u8; 2]; OPERANDS.len()] = PACKED.2;
 
 impl Op {
     pub const fn operands(self) -> &'static [Kind] {
-        let (count, kinds) = &KINDS[self as usize];
-        kinds.split_at(*count as usize).0
+        let [start, count] = SPANS[self as usize];
+        KINDS.split_at(start as usize).1.split_at(count as usize).0
     }
 
     /// Bytes of the opcode and its operands.

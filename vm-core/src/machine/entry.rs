@@ -11,7 +11,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Machine, Step, Trap};
-use crate::fault::{Code, Fail};
+use crate::fault::Code;
 use crate::isa::Op;
 use crate::memory::{NONE, copy_words};
 use crate::sched::{Place, Wait};
@@ -163,9 +163,8 @@ impl Machine {
 
     #[cold]
     pub(crate) fn too_deep<T>(&mut self) -> Step<T> {
-        let fail =
-            Fail::coded(Code::Depth, "calls nest deeper than ").int(self.capacities.depth.into());
-        self.raise(fail)
+        let depth = crate::num::int_text(self.capacities.depth.into());
+        self.refuse_with(Code::Depth, &["calls nest deeper than ", &depth])
     }
 
     /// Does what the `Return` of the innermost entry's function would, from any depth above it.

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use core::cmp::Ordering;
+use core::ptr::NonNull;
 
 use bytemuck::{Pod, Zeroable};
 use xxhash_rust::xxh64::xxh64;
@@ -35,15 +36,25 @@ impl<T: Copy> Wide<T> {
     }
 }
 
-/// Runs a binding on the arguments at the first pointer, writing its result at the second. The error
-/// [`TRAPPED`] means that the machine has the cause already.
+/// Runs a binding on the arguments at the first pointer, writing its result at the second.
 ///
 /// The pointers are into the stack, with the sizes that the link gives; `Machine::host` is of the
 /// type that the binding was registered for.
-pub(crate) type Thunk = unsafe fn(&mut Machine, *mut u8, *mut u8, &Link) -> Result<(), Refusal>;
+pub(crate) type Thunk = unsafe fn(&mut Machine, *mut u8, *mut u8, &Link) -> Result<(), Stopped>;
 
-/// Known by its address.
-pub(crate) static TRAPPED: Reason = Reason::Failed("");
+/// Why a binding gave no result, in one word: a [`Refusal`], or [`TRAPPED`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Stopped(NonNull<Reason>);
+
+/// The machine has the cause already.
+pub(crate) const TRAPPED: Stopped = Stopped(NonNull::dangling());
+
+impl From<Refusal> for Stopped {
+    #[inline(always)]
+    fn from(reason: Refusal) -> Self {
+        Self(NonNull::from_ref(reason))
+    }
+}
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -71,7 +82,7 @@ impl Machine {
         unsafe {
             let link = &*self.links.as_ptr().add(import as usize);
             let done = link.thunk.get().unwrap_unchecked()(self, args, dst, link);
-            done.map_err(|reason| self.refuse_call(reason)).is_ok()
+            done.map_err(|stopped| self.refuse_call(stopped)).is_ok()
         }
     }
 
@@ -97,9 +108,10 @@ impl Machine {
 
     #[cold]
     #[inline(never)]
-    fn refuse_call(&mut self, reason: Refusal) {
-        if !core::ptr::eq(reason, &TRAPPED) {
-            self.fail_call(reason.into());
+    fn refuse_call(&mut self, stopped: Stopped) {
+        if stopped != TRAPPED {
+            // SAFETY: any other was made from a `Refusal`.
+            self.fail_call(unsafe { stopped.0.as_ref() }.into());
         }
     }
 
@@ -223,14 +235,11 @@ impl Linker<'_> {
         };
         let import = self.bundle.get::<Import>(index);
         let (owner, name) = (self.bundle.name(import.owner), self.bundle.name(import.name));
-        let fail = Fail::coded(Code::Unresolved, "binding ").text(owner).text(if name.is_empty() {
-            ""
-        } else {
-            "."
-        });
-        Err(fail.text(name).text(match link.data {
+        let dot = if name.is_empty() { "" } else { "." };
+        let why = match link.data {
             DIFFERS => " differs from the one that the bundle was built for",
             _ => " is missing from this host",
-        }))
+        };
+        Err(Fail::joined(Code::Unresolved, &["binding ", owner, dot, name, why]))
     }
 }

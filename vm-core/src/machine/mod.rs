@@ -9,7 +9,9 @@ mod unwind;
 pub(crate) use calls::CallRecord;
 pub(crate) use calls::Calls;
 pub(crate) use entry::{ENTRY_SIZE, Entry, EntryKind, HANDLER_OVERHEAD, return_address};
-pub(crate) use link::{CALLER_LENDS_STACK, Link, Linker, Offer, TRAPPED, Thunk, Wide, import_id};
+pub(crate) use link::{
+    CALLER_LENDS_STACK, Link, Linker, Offer, Stopped, TRAPPED, Thunk, Wide, import_id,
+};
 
 use crate::Settings;
 use crate::bundle::{Bundle, Function, Import, Section};
@@ -258,10 +260,21 @@ impl Machine {
     }
 
     /// [`raise`](Self::raise) for a fixed message. The callers hold no `Fail` on their stacks.
+    #[inline(always)]
+    pub(crate) fn refuse<T>(&mut self, code: Code, message: &str) -> Step<T> {
+        self.refuse_with(code, &[message])
+    }
+
+    #[inline(always)]
+    pub(crate) fn refuse_with<T>(&mut self, code: Code, parts: &[&str]) -> Step<T> {
+        self.set_fail(code, parts);
+        self.trap(Trap::Failed)
+    }
+
     #[cold]
     #[inline(never)]
-    pub(crate) fn refuse<T>(&mut self, code: Code, message: &str) -> Step<T> {
-        self.raise(Fail::coded(code, message))
+    fn set_fail(&mut self, code: Code, parts: &[&str]) {
+        self.fail.rewrite(code, parts);
     }
 
     #[inline(always)]

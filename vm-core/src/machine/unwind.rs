@@ -2,9 +2,10 @@
 
 use super::{EntryKind, Machine, Step, Trap};
 use crate::bundle::Function;
-use crate::fault::{Code, Fail, Fault};
+use crate::fault::{Code, Fault};
 use crate::instances::State;
 use crate::memory::{NONE, some};
+use crate::num::int_text;
 use crate::signals::SCRIPT_OWNER;
 
 impl Machine {
@@ -72,14 +73,12 @@ impl Machine {
             Trap::MissingReturn => (Code::MissingReturn, "missing return"),
             Trap::Halt | Trap::Enter | Trap::Failed | Trap::Unwinding => return,
         };
-        let fail = Fail::coded(code, message);
-        self.fail = match self.trap {
-            Trap::Index { index, bytes, stride } => fail
-                .int(index)
-                .text(" is out of range for length ")
-                .int((bytes / stride.max(1)).into()),
-            _ => fail,
-        };
+        if let Trap::Index { index, bytes, stride } = self.trap {
+            let (index, length) = (int_text(index), int_text((bytes / stride.max(1)).into()));
+            self.set_fail(code, &[message, &index, " is out of range for length ", &length]);
+        } else {
+            self.set_fail(code, &[message]);
+        }
     }
 
     /// Tells the host of `fail`.

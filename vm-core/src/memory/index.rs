@@ -1,4 +1,4 @@
-use super::{Block, Lists, NONE, Table};
+use super::{Block, Lists, NONE, Table, some};
 
 /// Finds a pool's slots by a 64-bit key. Slots with equal keys stay in the order they were added.
 ///
@@ -61,8 +61,32 @@ impl<'m> KeyIndex<'m> {
 
     #[inline]
     pub fn find(&self, key: u64) -> impl Iterator<Item = u32> + use<'_, 'm> {
-        self.chains
-            .iter(*self.buckets.at(self.bucket(key)))
-            .filter(move |&slot| self.key(slot) == key)
+        let head = *self.buckets.at(self.bucket(key));
+        Matches { index: self, key, head, next: head }
+    }
+}
+
+/// A type of its own, so that firmware has one copy of the search.
+struct Matches<'a, 'm> {
+    index: &'a KeyIndex<'m>,
+    key: u64,
+    head: u32,
+    next: u32,
+}
+
+impl Iterator for Matches<'_, '_> {
+    type Item = u32;
+
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn next(&mut self) -> Option<u32> {
+        let Self { index, key, head, .. } = *self;
+        loop {
+            let slot = some(self.next)?;
+            self.next = index.chains.after(head, slot);
+            if index.key(slot) == key {
+                return Some(slot);
+            }
+        }
     }
 }

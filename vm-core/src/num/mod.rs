@@ -57,7 +57,7 @@ impl Reciprocal {
 }
 
 /// `int(x)`: truncates, saturates, and takes NaN to 0.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn float_to_int(x: f32) -> i64 {
     x as i64
 }
@@ -86,7 +86,7 @@ pub fn sqrt(x: f32) -> f32 {
 }
 
 /// The same bits as `libm::floorf`, which is slow where the processor has no instruction for it.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn floor(x: f32) -> f32 {
     // From here on every float is whole, so adding it rounds to the nearest whole number.
     const WHOLE: f32 = 8_388_608.0;
@@ -103,7 +103,7 @@ pub fn abs(x: f32) -> f32 {
 }
 
 /// NaN if either is NaN; -0 is below +0. `f32::min` differs between processors on both counts.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn min(a: f32, b: f32) -> f32 {
     let (first, second) = (if a < b { a } else { b }, if b < a { b } else { a });
     // They differ only for zeros or NaN, and merging their bits keeps the sign or the NaN.

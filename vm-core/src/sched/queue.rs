@@ -119,7 +119,9 @@ impl WaitQueue {
     ) {
         let (from, to) = (self.tick, self.clock.tick(now));
         (self.now, self.tick) = (now, to);
-        for tick in (from..=to).take(self.wheel.len()) {
+        let ticks =
+            to.checked_sub(from).map_or(0, |last| last.min(self.wheel.len() as u64 - 1) as u32 + 1);
+        for tick in (0..ticks).map(|step| from + u64::from(step)) {
             let first = core::mem::replace(self.spoke(tick), NONE);
             let mut next = first;
             while let Some(slot) = some(next) {

@@ -46,24 +46,20 @@ impl<'m, T: Pod> Components<'m, T> {
 
     /// The component of a live node, which starts as `new` if it had none. `None` when full.
     pub fn add(&mut self, node: NodeRef, new: T) -> Option<&mut T> {
-        let slot = unpack_key(node.0).0;
         if self.place(node).is_none() {
-            self.places.reach(slot, NONE);
-            let place = self.places.get_mut(slot as usize)?;
-            *place = self.items.push(new)?;
-            self.owners.push(node.0);
+            claim(&mut self.places, &mut self.owners, node)?;
+            self.items.push(new);
             self.peak = self.peak.max(self.items.count());
         }
         self.get_mut(node)
     }
 
     pub fn remove(&mut self, node: NodeRef) -> Option<T> {
-        let (place, last) = (self.place(node)?, self.items.count() - 1);
-        let (removed, moved) = (self.items[place], *self.owners.at(last));
-        (self.items[place], self.owners[place]) = (*self.items.at(last), moved);
-        *self.places.at_mut(unpack_key(moved).0) = place as u32;
+        let place = self.place(node)? as u32;
+        let last = fill_from_last(&mut self.places, &mut self.owners, place);
+        let moved = *self.items.at(last);
+        let removed = core::mem::replace(self.items.at_mut(place), moved);
         self.items.set_count(last);
-        self.owners.set_count(last);
         Some(removed)
     }
 
@@ -79,6 +75,26 @@ impl<'m, T: Pod> Components<'m, T> {
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (NodeRef, &mut T)> {
         self.owners.iter().copied().map(NodeRef).zip(self.items.iter_mut())
     }
+}
+
+// These two are apart from `Components`, so that every kind shares them.
+
+#[cfg_attr(target_os = "none", inline(never))]
+fn claim(places: &mut Table<'_, u32>, owners: &mut Table<'_, u64>, node: NodeRef) -> Option<()> {
+    let slot = unpack_key(node.0).0;
+    places.reach(slot, NONE);
+    let place = places.get_mut(slot as usize)?;
+    owners.push(node.0).map(|free| *place = free)
+}
+
+/// Moves the last owner to `place`, and gives where it was.
+#[cfg_attr(target_os = "none", inline(never))]
+fn fill_from_last(places: &mut Table<'_, u32>, owners: &mut Table<'_, u64>, place: u32) -> u32 {
+    let last = owners.count() - 1;
+    let moved = *owners.at(last);
+    (*owners.at_mut(place), *places.at_mut(unpack_key(moved).0)) = (moved, place);
+    owners.set_count(last);
+    last
 }
 
 /// A bool for a struct that must be `Pod`.

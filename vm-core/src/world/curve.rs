@@ -6,8 +6,8 @@ use core::f32::consts::PI;
 
 use libm::{cosf, sinf};
 
+use super::elementary::pow;
 use super::format::{Asset, Assets, CurveKey};
-use super::math::pow;
 use crate::bind::{Binding, Constant, Keyed, ScriptEnum};
 use crate::num::clamp;
 use crate::{Curve, Reason, Refusal, Registry, Runtime, declare};
@@ -192,7 +192,7 @@ Binding::vm_func("EvalClamped", |_: &mut H, vm: &mut Runtime<H>, curve: Curve, t
         .params(&["curve", "t"])
         .doc("The curve's value at t, or at the nearest key if t is outside them."),
 Binding::vm_func("Duration", |_: &mut H, vm: &mut Runtime<H>, curve: Curve| {
-            shape(vm, curve).map(|shape| shape.span().1 - shape.span().0)
+            shape(vm, curve).map(|shape| shape.span()).map(|(start, end)| end - start)
         })
         .params(&["curve"])
         .doc("The time from its first key to its last, or 1 if it has none."),

@@ -35,28 +35,30 @@ pub fn row_key(table: u64, id: &str) -> u64 {
 }
 
 impl<'a> Assets<'a> {
-    /// Every record, table and row.
-    pub fn data(self) -> impl Iterator<Item = Data<'a>> + use<'a> {
-        let files =
-            self.all().filter(|asset: &Asset| matches!(asset.kind, Asset::DATA | Asset::TABLE));
-        files.flat_map(move |asset| {
+    /// Gives `visit` every record, table and row, until it fails.
+    pub fn each_data<E>(self, mut visit: impl FnMut(&Data<'a>) -> Result<(), E>) -> Result<(), E> {
+        for asset in self.all::<Asset>() {
+            if !matches!(asset.kind, Asset::DATA | Asset::TABLE) {
+                continue;
+            }
             let (type_name, key) = (self.text(asset.detail), asset.key.get());
             let rows = (asset.kind == Asset::TABLE).then_some(asset.content.count);
             let file = Data { type_name, key, rows, assets: self, properties: Span::default() };
-            let records = self.rows(asset.content).map(move |part: Part| Data {
-                key: rows.map_or(key, |_| row_key(key, self.text(part.name))),
-                rows: None,
-                properties: part.properties,
-                ..file
-            });
-            rows.map(|_| file).into_iter().chain(records)
-        })
+            if rows.is_some() {
+                visit(&file)?;
+            }
+            for Part { name, properties, .. } in self.rows(asset.content) {
+                let key = rows.map_or(key, |_| row_key(key, self.text(name)));
+                visit(&Data { key, rows: None, properties, ..file })?;
+            }
+        }
+        Ok(())
     }
 }
 
 pub(super) fn load<'m, H: WorldHost<'m>>(host: &mut H, assets: Assets<'_>) -> Result<(), Fail> {
     host.clear_data();
-    assets.data().try_for_each(|data| host.load_data(&data))
+    assets.each_data(|data| host.load_data(data))
 }
 
 /// The records and tables of one data type. Its methods fit [`Registry::data`](crate::Registry::data).
@@ -68,7 +70,7 @@ pub struct Records<'m, T> {
 }
 
 impl<'m, T: Pod + Default + Fields + AssetKind> Records<'m, T> {
-    /// Each record, row and table takes one of `capacity`; [`Assets::data`] lists them.
+    /// Each record, row and table takes one of `capacity`; [`Assets::each_data`] lists them.
     pub fn new(block: &mut Block<'m>, capacity: u32) -> Self {
         Self {
             index: KeyIndex::new(block, capacity),

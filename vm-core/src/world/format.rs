@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::bundle::{Bundle, Section};
 use crate::memory::{pack_key, unpack_key};
-use crate::{Code, Fail};
+use crate::{Code, Reason, Refusal};
 
 pub const VERSION: u32 = 1;
 
@@ -285,9 +285,10 @@ impl<'a> Assets<'a> {
 
     /// Refuses another version, and spans that overlap, through which a small file could ask for any
     /// amount of work.
-    pub fn check(self) -> Result<(), Fail> {
+    pub fn check(self) -> Result<(), Refusal> {
         let project = self.project();
-        let seconds = |bits: Wide| (1e-3..=1e3).contains(&f64::from_bits(bits.get()));
+        // Positive floats order as their bits do.
+        let seconds = |bits: Wide| (1e-3f64.to_bits()..=1e3f64.to_bits()).contains(&bits.get());
         let follow = |spans: &mut dyn Iterator<Item = Span>| {
             let mut end = 0u64;
             for span in spans {
@@ -302,14 +303,14 @@ impl<'a> Assets<'a> {
         let sound = word(self.0, 0) == VERSION
             && seconds(project.fixed_step)
             && seconds(project.longest_frame)
-            && (1..=1000).contains(&project.most_steps)
-            && (1..=4).contains(&project.players)
+            && matches!(project.most_steps, 1..=1000)
+            && matches!(project.players, 1..=4)
             && follow(&mut self.all().map(|node: Node| node.parts))
             && follow(&mut self.all().map(|part: Part| part.properties))
             && follow(&mut self.all().map(|action: Action| action.bindings))
             && follow(&mut self.all().filter(is_data).map(|asset: Asset| asset.content));
-        let text = "the bundle's assets are malformed, or for another version of the VM";
-        if sound { Ok(()) } else { Err(Fail::coded(Code::BadBundle, text)) }
+        const TEXT: &str = "the bundle's assets are malformed, or for another version of the VM";
+        if sound { Ok(()) } else { Err(&Reason::Coded(Code::BadBundle, TEXT)) }
     }
 }
 

@@ -3,7 +3,6 @@
 use super::format::{Asset, Assets};
 use super::instantiate::build;
 use super::sprite::SpriteRenderer;
-use super::testing::quoted;
 use super::tree::{Node, NodeName};
 use super::{Level, Mode, Space, WorldHost, data, destroy, health, timer, tween};
 use crate::{Fail, NodeRef, Runtime, ScriptId, State, Vm, num};
@@ -56,7 +55,7 @@ pub fn start<'m, H: WorldHost<'m>>(
             let mut scenes = assets.all().filter(|asset: &Asset| asset.kind == Asset::SCENE);
             let by_path = scenes.clone().find(|scene| assets.text(scene.detail) == wanted);
             let found = by_path.or_else(|| scenes.find(|scene| assets.text(scene.name) == wanted));
-            Some(found.ok_or_else(|| quoted(Fail::new("there is no scene "), wanted))?)
+            Some(found.ok_or_else(|| Fail::quoting("there is no scene ", wanted, ""))?)
         }
         None => assets
             .asset(assets.project().main_scene.get())
@@ -97,6 +96,15 @@ fn adopt<'m, H: WorldHost<'m>>(host: &mut H, assets: Assets<'_>) -> Result<(), F
     data::load(host, assets)
 }
 
+/// Apart, so that its error is not on the stack while scripts run.
+#[cold]
+#[inline(never)]
+fn adopt_or_complain<'m, H: WorldHost<'m>>(host: &mut H, assets: Assets<'_>) {
+    if let Err(fail) = &adopt(host, assets) {
+        host.log(Level::Error, fail.message());
+    }
+}
+
 /// `Mover`, `Mover2`, `Mover3`, ….
 pub(super) fn sandbox_name<H>(vm: &Runtime<H>, script: ScriptId, copy: u32) -> NodeName {
     let (mut name, whole) = (NodeName::new(), vm.bundle().short_script_name(script.0));
@@ -108,6 +116,7 @@ pub(super) fn sandbox_name<H>(vm: &Runtime<H>, script: ScriptId, copy: u32) -> N
     name
 }
 
+#[cfg_attr(target_os = "none", inline(never))]
 fn fill_sandbox<'m, H: WorldHost<'m>>(
     host: &mut H,
     vm: &mut Runtime<H>,
@@ -115,9 +124,9 @@ fn fill_sandbox<'m, H: WorldHost<'m>>(
 ) -> Result<(), Fail> {
     let world = host.world();
     for script in vm.scripts() {
-        for copy in 1..=copies {
+        for copy in 0..copies {
             let node =
-                world.add_node(NodeRef::NIL, &sandbox_name(vm, script, copy), Space::Flat)?;
+                world.add_node(NodeRef::NIL, &sandbox_name(vm, script, copy + 1), Space::Flat)?;
             world.add_sprite(node, SpriteRenderer::default())?;
             vm.attach(node, script)?;
         }
@@ -145,13 +154,11 @@ pub(super) fn ready<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>) {
 }
 
 /// Runs one frame that took `seconds` of real time.
+#[inline(never)]
 pub fn frame<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, seconds: f64) {
     let (world, assets) = (host.world(), Assets::of(&vm.bundle()));
-    if world.mode() == Mode::Project
-        && world.state.assets_stamp != assets.project().stamp.get()
-        && let Err(fail) = adopt(host, assets)
-    {
-        host.log(Level::Error, fail.message());
+    if world.mode() == Mode::Project && world.state.assets_stamp != assets.project().stamp.get() {
+        adopt_or_complain(host, assets);
     }
     let plan = host.world().clock().advance(seconds);
     host.world().begin_input(assets);

@@ -5,10 +5,10 @@ use bytemuck::{Pod, Zeroable};
 use super::format::{self, Assets};
 pub use super::keys::{Button, Key};
 use super::math::{length2, normalize};
-use super::testing::quoted;
 use super::{Mode, World, WorldHost};
+use crate::Code;
 use crate::bind::Binding;
-use crate::num::{abs, clamp};
+use crate::num::{abs, clamp, int_text};
 use crate::{Fail, Reason, Refusal, Registry, Vec2, declare};
 
 /// A bit for each key code.
@@ -141,11 +141,15 @@ impl World<'_> {
         };
         match self.actions.iter_mut().find(same) {
             None if strict && !(0..players).contains(&player) => {
-                let fail = Fail::new("input player ").int(player);
-                Err(fail.text(" is out of range, the project has ").int(players))
+                let why = " is out of range, the project has ";
+                Err(Fail::joined(
+                    Code::HostFailure,
+                    &["input player ", &int_text(player), why, &int_text(players)],
+                ))
             }
-            None if strict => Err(quoted(Fail::new("unknown input action "), name)
-                .text(", declare it in project.aego")),
+            None if strict => {
+                Err(Fail::quoting("unknown input action ", name, ", declare it in project.aego"))
+            }
             found => Ok(found),
         }
     }
@@ -172,6 +176,7 @@ impl World<'_> {
         Ok(())
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn begin_input(&mut self, assets: Assets<'_>) {
         let (devices, players) = (&self.state.devices, self.state.players.max(1));
         for (index, action) in (0..).zip(self.actions.iter_mut()) {

@@ -1,14 +1,14 @@
 //! Makes nodes from a scene or prefab of the bundle.
 
 use super::format::{self, Asset, Assets, Part, Property};
-use super::place::{ComponentId, Place, Setting, TRANSFORM_FIELDS};
+use super::place::{ComponentId, Place, Setting, transform_field_named};
 use super::tree::Node;
 use super::{Health, Prefab, Space, SpriteRenderer, World, WorldHost, destroy};
 use crate::bind::{Ty, Value};
 use crate::bundle::Bundle;
 use crate::memory::{NONE, unpack_key};
 use crate::types::TypeKind;
-use crate::{AssetRef, Fail, Field, NodeRef, Runtime, ScriptId};
+use crate::{AssetRef, Fail, Field, NodeRef, Refusal, Runtime, ScriptId};
 
 /// Copies a prefab as the last child of `parent`, or at the top for nil, and gives the copy's root.
 /// Its scripts begin at the next ready pass.
@@ -23,11 +23,15 @@ pub fn instantiate<'m, H: WorldHost<'m>>(
 ) -> Result<NodeRef, Fail> {
     let asset =
         Assets::of(&vm.bundle()).asset(prefab.0).filter(|asset| asset.kind == Asset::PREFAB);
-    let missing =
-        if prefab.is_nil() { "prefab reference is nil" } else { "the bundle has no such prefab" };
-    let root = build(host, vm, &asset.ok_or_else(|| Fail::new(missing))?, parent);
-    host.world().free_destroyed();
-    root
+    let Some(asset) = &asset else {
+        let missing = if prefab.is_nil() {
+            "prefab reference is nil"
+        } else {
+            "the bundle has no such prefab"
+        };
+        return Err(Fail::new(missing));
+    };
+    build(host, vm, asset, parent)
 }
 
 /// One scene or prefab on its way into the world.
@@ -48,31 +52,53 @@ pub(super) fn build<'m, H: WorldHost<'m>>(
     parent: NodeRef,
 ) -> Result<NodeRef, Fail> {
     let (base, is_prefab) = (host.world().scratch.count(), asset.kind == Asset::PREFAB);
-    vm.with_bundle(|vm, bundle| {
+    let done = vm.with_bundle(|vm, bundle| {
         let builder = Builder { bundle, assets: Assets::of(&bundle), base, is_prefab };
-        // All nodes come first, as a field may name one that is further on.
-        let done = builder.add_nodes(host.world(), asset, parent).and_then(|()| {
-            for (index, record) in (0..).zip(builder.assets.rows::<format::Node>(asset.content)) {
-                let node = builder.node(host.world(), index);
-                for part in builder.assets.rows(record.parts) {
-                    builder.add_part(host, vm, node, &part)?;
-                }
-            }
-            Ok(())
-        });
-        let root = builder.node(host.world(), 0);
-        host.world().scratch.set_count(base);
-        if done.is_err() && is_prefab {
+        builder.add_all(host, vm, asset, parent)
+    });
+    let root = made(host.world(), base);
+    host.world().scratch.set_count(base);
+    if is_prefab {
+        if done.is_err() {
             _ = destroy(host, vm, root);
         }
-        done.map(|()| root)
-    })
+        host.world().free_destroyed();
+    }
+    done
+}
+
+/// The node at that place of `World::scratch`, or nil.
+fn made(world: &World<'_>, place: u32) -> NodeRef {
+    world.node_at(*world.scratch.get(place as usize).unwrap_or(&NONE))
 }
 
 impl<'a> Builder<'a> {
     /// The copy of the asset's node at `index`, or nil.
     fn node(&self, world: &World<'_>, index: u32) -> NodeRef {
-        world.node_at(*world.scratch.get(self.base.saturating_add(index) as usize).unwrap_or(&NONE))
+        made(world, self.base.saturating_add(index))
+    }
+
+    fn add_all<'m, H: WorldHost<'m>>(
+        &self,
+        host: &mut H,
+        vm: &mut Runtime<H>,
+        asset: &Asset,
+        parent: NodeRef,
+    ) -> Result<NodeRef, Fail> {
+        // All nodes come first, as a field may name one that is further on.
+        self.add_nodes(host.world(), asset, parent)?;
+        for (index, record) in self.assets.rows::<format::Node>(asset.content).enumerate() {
+            let node = self.node(host.world(), index as u32);
+            for part in self.assets.rows::<Part>(record.parts) {
+                let name = self.assets.text(part.name);
+                match part.kind {
+                    Part::TAG => _ = host.world().add_tag(node, name)?,
+                    Part::SCRIPT => self.add_script(host.world(), vm, node, name, &part)?,
+                    _ => self.add_component(host, node, name, &part)?,
+                }
+            }
+        }
+        Ok(self.node(host.world(), 0))
     }
 
     fn add_nodes(
@@ -80,7 +106,7 @@ impl<'a> Builder<'a> {
         world: &mut World<'_>,
         asset: &Asset,
         mut top: NodeRef,
-    ) -> Result<(), Fail> {
+    ) -> Result<(), Refusal> {
         for record in self.assets.rows::<format::Node>(asset.content) {
             let parent = Some(self.node(world, record.parent)).filter(|node| !node.is_nil());
             let is_3d = record.flags & format::Node::IS_3D != 0;
@@ -116,63 +142,58 @@ impl<'a> Builder<'a> {
         setting
     }
 
-    fn add_part<'m, H: WorldHost<'m>>(
+    /// Or sets the node's transform.
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn add_component<'m, H: WorldHost<'m>>(
         &self,
         host: &mut H,
-        vm: &mut Runtime<H>,
         node: NodeRef,
+        name: &str,
         part: &Part,
     ) -> Result<(), Fail> {
-        let (name, properties) = (self.assets.text(part.name), self.assets.rows(part.properties));
-        match part.kind {
-            Part::TRANSFORM => {
-                let world = host.world();
-                for property in properties {
-                    let setting = self.setting(world, &property);
-                    let field = TRANSFORM_FIELDS.iter().position(|&field| field == setting.name);
-                    if let Some(place) = field.and_then(|field| world.transform_field(node, field))
-                    {
-                        place.set(&setting);
-                    }
-                }
+        let is_transform = part.kind == Part::TRANSFORM;
+        let component = ComponentId::named(H::COMPONENTS, name).filter(|_| !is_transform);
+        match component {
+            Some(ComponentId::SPRITE) => {
+                host.world().add_sprite(node, SpriteRenderer::default())?
             }
-            Part::TAG => _ = host.world().add_tag(node, name)?,
-            Part::SCRIPT => self.add_script(host.world(), vm, node, part)?,
-            _ => {
-                let Some(component) = ComponentId::named(H::COMPONENTS, name) else {
-                    let fail = Fail::coded(crate::Code::Unresolved, "the component ").text(name);
-                    return Err(fail.text(" is not among this host's COMPONENTS"));
-                };
-                match component {
-                    ComponentId::SPRITE => {
-                        host.world().add_sprite(node, SpriteRenderer::default())?
-                    }
-                    ComponentId::HEALTH => host.world().add_health(node, Health::default())?,
-                    _ => host.add_component(node, name)?,
-                }
-                for property in properties {
-                    let setting = self.setting(host.world(), &property);
-                    if component.own(H::COMPONENTS).is_some() {
-                        host.load_field(node, name, &setting)?;
-                    } else {
-                        component
-                            .with_field(host, (node, setting.name), |place| place.set(&setting));
-                    }
-                }
+            Some(ComponentId::HEALTH) => host.world().add_health(node, Health::default())?,
+            Some(_) => host.add_component(node, name)?,
+            None if is_transform => {}
+            None => {
+                let parts = ["the component ", name, " is not among this host's COMPONENTS"];
+                return Err(Fail::joined(crate::Code::Unresolved, &parts));
             }
+        }
+        for property in self.assets.rows(part.properties) {
+            let (setting, world) = (&self.setting(host.world(), &property), host.world());
+            let place = match component {
+                None => transform_field_named(setting.name)
+                    .and_then(|field| world.transform_field(node, field)),
+                Some(id) if id.own(H::COMPONENTS).is_none() => {
+                    id.built_in_field(&mut world.sprites, &mut world.healths, (node, setting.name))
+                }
+                Some(_) => {
+                    host.load_field(node, name, setting)?;
+                    None
+                }
+            };
+            place.map(|place| place.set(setting));
         }
         Ok(())
     }
 
     /// A script or field that the code no longer has is skipped.
+    #[cfg_attr(target_os = "none", inline(never))]
     fn add_script<H>(
         &self,
         world: &mut World<'_>,
         vm: &mut Runtime<H>,
         node: NodeRef,
+        name: &str,
         part: &Part,
     ) -> Result<(), Fail> {
-        let (name, hinted) = (self.assets.text(part.name), ScriptId(part.hint));
+        let hinted = ScriptId(part.hint);
         let script = if vm.script_name(hinted) == name { Some(hinted) } else { vm.script(name) };
         let Some(script) = script else { return Ok(()) };
         let instance = vm.attach(node, script)?;

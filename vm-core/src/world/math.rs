@@ -7,6 +7,7 @@ use core::f32::consts::{PI, TAU};
 
 use libm::{cosf, sinf};
 
+use super::elementary::{acos, asin, atan2, exp, log, pow};
 use crate::bind::{Binding, Constant, Literal, Value};
 use crate::declare;
 use crate::num::{self, dot2, dot3, sqrt};
@@ -14,28 +15,8 @@ use crate::{Quat, Registry, Vec2, Vec3};
 
 pub(super) const NO_ROTATION: Quat = Quat::new(0.0, 0.0, 0.0, 1.0);
 
-// The `f32` forms of these miss by a bit where scripts would notice: `Acos(-1)` must be `Pi`. Those of
-// the sine, cosine and tangent already work in `f64`.
-macro_rules! through_f64 {
-    ($($name:ident($($param:ident),*))*) => {$(
-        #[inline(never)]
-        pub(super) fn $name($($param: f32),*) -> f32 {
-            libm::$name($($param.into()),*) as f32
-        }
-    )*};
-}
-through_f64!(asin(x) acos(x) atan2(y, x) exp(x) log(x) pow(x, y));
-
 pub(super) fn lerp(a: f32, b: f32, t: f32) -> f32 {
     a + (b - a) * t
-}
-
-fn lerp_lanes<const N: usize>(a: [f32; N], b: [f32; N], t: f32) -> [f32; N] {
-    from_fn(|lane| lerp(a[lane], b[lane], t))
-}
-
-fn minus<const N: usize>(a: [f32; N], b: [f32; N]) -> [f32; N] {
-    from_fn(|lane| a[lane] - b[lane])
 }
 
 pub(super) fn length2(v: [f32; 2]) -> f32 {
@@ -46,19 +27,23 @@ fn length3(v: [f32; 3]) -> f32 {
     sqrt(dot3(v, v))
 }
 
-fn dot4(a: [f32; 4], b: [f32; 4]) -> f32 {
+fn dot4(a: &[f32; 4], b: &[f32; 4]) -> f32 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
 }
 
 pub(super) fn normalize(v: Vec2) -> Vec2 {
     let length = length2(v.lanes());
-    if length == 0.0 { Vec2::default() } else { v.lanes().map(|lane| lane / length).into() }
+    if length == 0.0 { Vec2::default() } else { Vec2::new(v.x / length, v.y / length) }
 }
 
 #[inline(never)]
 fn normalize3(v: Vec3) -> Vec3 {
     let length = length3(v.lanes());
-    if length == 0.0 { Vec3::default() } else { v.lanes().map(|lane| lane * (1.0 / length)).into() }
+    if length == 0.0 { Vec3::default() } else { scale3(v, 1.0 / length) }
+}
+
+fn scale3(v: Vec3, k: f32) -> Vec3 {
+    Vec3::new(v.x * k, v.y * k, v.z * k)
 }
 
 fn cross3(a: Vec3, b: Vec3) -> Vec3 {
@@ -95,32 +80,37 @@ fn product(a: Quat, b: Quat) -> Quat {
 
 fn turn(q: Quat, v: Vec3) -> Vec3 {
     let axis = Vec3::new(q.x, q.y, q.z);
-    let twice = cross3(axis, v).lanes().map(|lane| lane * 2.0);
-    let (v, last) = (v.lanes(), cross3(axis, twice.into()).lanes());
-    from_fn(|lane| (v[lane] + twice[lane] * q.w) + last[lane]).into()
+    let twice = scale3(cross3(axis, v), 2.0);
+    let (near, far) = (scale3(twice, q.w), cross3(axis, twice));
+    Vec3::new(v.x + near.x + far.x, v.y + near.y + far.y, v.z + near.z + far.z)
 }
 
 /// `b`, or the same rotation with the other sign, whichever is nearer to `a`.
-fn nearer(a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
-    if dot4(a, b) < 0.0 { b.map(|lane| -lane) } else { b }
+fn nearer(a: &[f32; 4], &[x, y, z, w]: &[f32; 4]) -> [f32; 4] {
+    if dot4(a, &[x, y, z, w]) < 0.0 { [-x, -y, -z, -w] } else { [x, y, z, w] }
 }
 
 /// A straight blend of two rotations by the short arc, made a unit again.
 #[inline(never)]
-pub(super) fn blend_rotations(a: [f32; 4], b: [f32; 4], t: f32) -> [f32; 4] {
-    let blend = lerp_lanes(a, nearer(a, b), t);
-    let length = sqrt(dot4(blend, blend));
-    if length == 0.0 { NO_ROTATION.lanes() } else { blend.map(|lane| lane / length) }
+pub(super) fn blend_rotations(a: &[f32; 4], b: &[f32; 4], t: f32) -> [f32; 4] {
+    let mut blend = nearer(a, b);
+    blend.iter_mut().zip(a).for_each(|(lane, &a)| *lane = lerp(a, *lane, t));
+    let length = sqrt(dot4(&blend, &blend));
+    blend.iter_mut().for_each(|lane| *lane /= length);
+    if length == 0.0 { NO_ROTATION.lanes() } else { blend }
 }
 
 fn slerp(a: Quat, b: Quat, t: f32) -> Quat {
-    let (a, b) = (a.lanes(), nearer(a.lanes(), b.lanes()));
-    if dot4(a, b) > 0.9995 {
-        return blend_rotations(a, b, t).into();
+    let (a, mut b) = (a.lanes(), nearer(&a.lanes(), &b.lanes()));
+    let cosine = dot4(&a, &b);
+    if cosine > 0.9995 {
+        return blend_rotations(&a, &b, t).into();
     }
-    let angle = acos(dot4(a, b));
-    let [from, to] = [1.0 - t, t].map(|share| sinf(share * angle) / sinf(angle));
-    from_fn(|lane| a[lane] * from + b[lane] * to).into()
+    let angle = acos(cosine);
+    let weight = |share: f32| sinf(share * angle) / sinf(angle);
+    let (from, to) = (weight(1.0 - t), weight(t));
+    b.iter_mut().zip(a).for_each(|(lane, a)| *lane = a * from + *lane * to);
+    b.into()
 }
 
 fn look(dir: Vec3) -> Quat {
@@ -185,20 +175,20 @@ pub fn bind<H>(registry: &mut Registry<'_, H>) {
         "v at length 1. Zero stays zero." Normalize(v: Vec2) as "normalize2" = normalize(v);
         "The dot product." Dot(a: Vec2, b: Vec2) as "dot2" = dot2(a.lanes(), b.lanes());
         "a.X*b.Y - a.Y*b.X." Cross(a: Vec2, b: Vec2) as "cross2" = a.x * b.y - a.y * b.x;
-        "The distance." Dist(a: Vec2, b: Vec2) as "dist2" = length2(minus(a.lanes(), b.lanes()));
+        "The distance." Dist(a: Vec2, b: Vec2) as "dist2" = length2([a.x - b.x, a.y - b.y]);
         "The angle from the X axis to v." Angle(v: Vec2) = atan2(v.y, v.x);
         "v, turned clockwise on a screen whose Y points down."
         Rotate(v: Vec2, radians: f32) = rotate(v, radians);
         "Lerp of each lane."
-        LerpVec2(a: Vec2, b: Vec2, t: f32) as "lerp2" = Vec2::from(lerp_lanes(a.lanes(), b.lanes(), t));
+        LerpVec2(a: Vec2, b: Vec2, t: f32) as "lerp2" = Vec2::new(lerp(a.x, b.x, t), lerp(a.y, b.y, t));
 
         "The length." Length3(v: Vec3) as "length3" = length3(v.lanes());
         "v at length 1. Zero stays zero." Normalize3(v: Vec3) as "normalize3" = normalize3(v);
         "The dot product." Dot3(a: Vec3, b: Vec3) as "dot3" = dot3(a.lanes(), b.lanes());
         "The right-handed cross product." Cross3(a: Vec3, b: Vec3) = cross3(a, b);
-        "The distance." Dist3(a: Vec3, b: Vec3) as "dist3" = length3(minus(a.lanes(), b.lanes()));
+        "The distance." Dist3(a: Vec3, b: Vec3) as "dist3" = length3([a.x - b.x, a.y - b.y, a.z - b.z]);
         "Lerp of each lane."
-        LerpVec3(a: Vec3, b: Vec3, t: f32) as "lerp3" = Vec3::from(lerp_lanes(a.lanes(), b.lanes(), t));
+        LerpVec3(a: Vec3, b: Vec3, t: f32) as "lerp3" = Vec3::new(lerp(a.x, b.x, t), lerp(a.y, b.y, t), lerp(a.z, b.z, t));
 
         "A rotation around axis." QuatAxisAngle(axis: Vec3, radians: f32) = axis_angle(axis, radians);
         "A rotation around X, then Y, then Z."

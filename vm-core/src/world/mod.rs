@@ -11,6 +11,7 @@ pub mod assets;
 mod components;
 pub mod curve;
 mod data;
+mod elementary;
 pub mod format;
 mod frame;
 pub mod health;
@@ -219,29 +220,31 @@ pub(crate) struct Scalars {
 }
 
 /// A scene and its services, in a block lent for `'m`.
+// What is used most comes first, where short offsets reach it.
+#[repr(C)]
 pub struct World<'m> {
-    pub(crate) state: Scalars,
+    pub(crate) nodes: pool::Pool<'m, tree::Node>,
     /// By node slot.
     pub(crate) poses: Table<'m, tree::Pose>,
-    pub(crate) nodes: pool::Pool<'m, tree::Node>,
+    pub(crate) tweens: pool::Pool<'m, tween::Motion>,
+    pub(crate) timers: pool::Pool<'m, timer::Countdown>,
+    pub(crate) actions: Table<'m, input::Action>,
+    /// A stack of node slots, empty between calls.
+    pub(crate) scratch: Table<'m, u32>,
+    pub(crate) symbols: symbols::Symbols<'m>,
+    pub(crate) state: Scalars,
     /// A node is among its parent's children, at the top, or destroyed.
     pub(crate) siblings: Lists<'m>,
     pub(crate) dormant: Lists<'m>,
     pub(crate) by_name: KeyIndex<'m>,
     pub(crate) by_id: KeyIndex<'m>,
     pub(crate) numbers: numbers::Numbers<'m>,
-    pub(crate) symbols: symbols::Symbols<'m>,
     pub(crate) solids: Components<'m, Transform3D>,
     pub sprites: Components<'m, SpriteRenderer>,
     pub(crate) healths: Components<'m, Health>,
     pub(crate) unflushed: Lists<'m>,
     pub(crate) tags: tags::Tags<'m>,
-    pub(crate) tweens: pool::Pool<'m, tween::Motion>,
     pub(crate) tweens_by_target: KeyIndex<'m>,
-    pub(crate) timers: pool::Pool<'m, timer::Countdown>,
-    pub(crate) actions: Table<'m, input::Action>,
-    /// A stack of node slots, empty between calls.
-    pub(crate) scratch: Table<'m, u32>,
 }
 
 impl<'m> World<'m> {
@@ -318,7 +321,11 @@ impl<'m> World<'m> {
     }
 
     pub fn mode(&self) -> Mode {
-        [Mode::NoScene, Mode::Sandbox, Mode::Project][self.state.mode.min(2) as usize]
+        match self.state.mode {
+            0 => Mode::NoScene,
+            1 => Mode::Sandbox,
+            _ => Mode::Project,
+        }
     }
 
     pub fn clock(&mut self) -> &mut Clock {

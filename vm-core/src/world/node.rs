@@ -2,6 +2,7 @@
 
 use super::tree::{DEAD_NODE, Node};
 use super::{Prefab, World, WorldHost};
+use crate::Code;
 use crate::Refusal;
 use crate::bind::Binding;
 use crate::declare;
@@ -33,8 +34,9 @@ impl World<'_> {
             return DEAD_NODE.into();
         }
         let space = if self.solids.get(node).is_some() { "3D" } else { "2D" };
-        let parts = [&self.name(node), " is ", space, ", use the ", space, " transform methods"];
-        parts.into_iter().fold(Fail::new("node "), Fail::text)
+        let parts =
+            ["node ", &self.name(node), " is ", space, ", use the ", space, " transform methods"];
+        Fail::joined(Code::HostFailure, &parts)
     }
 
     /// Where a 2D node is, counting its 2D ancestors.

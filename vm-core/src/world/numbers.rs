@@ -25,6 +25,7 @@ pub(crate) struct Family {
 
 impl Family {
     /// A hash of the family and one more word.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn key(self, member: u32) -> u64 {
         let family = pack_key(self.parent, self.base).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         family.wrapping_add(member.into())
@@ -62,7 +63,7 @@ impl<'m> Numbers<'m> {
             slot.map_or(0, |slot| self.words.at(slot).bits.trailing_ones())
         };
         let top = (0..LEVELS).find(|&level| taken(level, 0) < 32).unwrap_or(0);
-        (0..=top).rev().fold(0, |index, level| index * 32 + taken(level, index)) + NUMBERS.start
+        (0..top + 1).rev().fold(0, |index, level| index * 32 + taken(level, index)) + NUMBERS.start
     }
 
     /// Takes a free number, or frees a taken one. Nothing, for a name without a number.

@@ -1,7 +1,7 @@
 //! Fields that are found by name at run time, for scene files and tweens to set.
 
 use super::format::{self, Assets, Span};
-use super::{Flag, Health, SpriteRenderer, World, WorldHost};
+use super::{Components, Flag, Health, SpriteRenderer, World};
 use crate::bind::{Component, Value};
 use crate::types::TypeKind;
 use crate::{AssetRef, Color, Curve, NodeRef, Quat, Rect, TableRef, Vec2, Vec3};
@@ -167,8 +167,10 @@ impl<'a> Setting<'a> {
     }
 }
 
-/// The fields of a transform, in the order that [`World::transform_field`] numbers them.
-pub(super) const TRANSFORM_FIELDS: [&str; 3] = ["Position", "Rotation", "Scale"];
+/// The number that [`World::transform_field`] knows a field by.
+pub(super) fn transform_field_named(name: &str) -> Option<usize> {
+    ["Position", "Rotation", "Scale"].iter().position(|&field| field == name)
+}
 
 impl World<'_> {
     pub(super) fn transform_field(&mut self, node: NodeRef, field: usize) -> Option<Place<'_>> {
@@ -217,22 +219,22 @@ impl ComponentId {
     }
 
     /// The full name of one of the host's.
+    #[inline(always)]
     pub fn own(self, own: &[&'static str]) -> Option<&'static str> {
         own.get(self.0.checked_sub(BUILT_IN.len())?).copied()
     }
 
-    /// Gives `work` the field, as a closure cannot return a part of the world of a generic host.
-    pub fn with_field<'m, H: WorldHost<'m>, T>(
+    /// A field of one of the world's components. It takes their stores alone, so that the name can be a symbol's.
+    pub fn built_in_field<'a>(
         self,
-        host: &mut H,
+        sprites: &'a mut Components<'_, SpriteRenderer>,
+        healths: &'a mut Components<'_, Health>,
         (node, field): (NodeRef, &str),
-        work: impl FnOnce(Place<'_>) -> T,
-    ) -> Option<T> {
-        let place = match self {
-            Self::SPRITE => host.world().sprites.get_mut(node)?.field(field),
-            Self::HEALTH => host.world().healths.get_mut(node)?.field(field),
-            _ => host.field(node, self.own(H::COMPONENTS)?, field),
-        };
-        place.map(work)
+    ) -> Option<Place<'a>> {
+        match self {
+            Self::SPRITE => sprites.get_mut(node)?.field(field),
+            Self::HEALTH => healths.get_mut(node)?.field(field),
+            _ => None,
+        }
     }
 }

@@ -27,11 +27,10 @@ impl<'m, T: Pod + Zeroable> Pool<'m, T> {
 
     /// A slot that holds what it last did, or zeros. `full` names the capacity to raise.
     pub fn take(&mut self, full: Refusal) -> Result<u32, Refusal> {
-        let Some(slot) = some(self.free) else {
-            let slot = self.items.push(T::zeroed()).and_then(|_| self.next.push(USED));
-            return slot.ok_or(full);
-        };
-        self.free = core::mem::replace(self.next.at_mut(slot), USED);
+        let slot = take_slot(&mut self.next, &mut self.free).ok_or(full)?;
+        if slot == self.items.count() {
+            self.items.push(T::zeroed());
+        }
         Ok(slot)
     }
 
@@ -43,6 +42,14 @@ impl<'m, T: Pod + Zeroable> Pool<'m, T> {
     pub fn is_used(&self, slot: u32) -> bool {
         self.next.get(slot as usize) == Some(&USED)
     }
+}
+
+/// Apart from `Pool`, so that every kind shares it.
+#[cfg_attr(target_os = "none", inline(never))]
+fn take_slot(next: &mut Table<'_, u32>, free: &mut u32) -> Option<u32> {
+    let Some(slot) = some(*free) else { return next.push(USED) };
+    *free = core::mem::replace(next.at_mut(slot), USED);
+    Some(slot)
 }
 
 impl<'m, T> core::ops::Deref for Pool<'m, T> {

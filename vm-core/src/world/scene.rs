@@ -2,7 +2,6 @@
 
 use super::format::id_key;
 use super::place::ComponentId;
-use super::testing::quoted;
 use super::{Mode, Prefab, World, WorldHost, destroy, instantiate};
 use crate::bind::Binding;
 use crate::bind::Slice;
@@ -59,7 +58,7 @@ fn with_component<'m, H: WorldHost<'m>>(
     host.world().scene()?;
     let component = ComponentId::named(H::COMPONENTS, name);
     let component =
-        component.ok_or_else(|| quoted(Fail::new("unknown or ambiguous component "), name))?;
+        component.ok_or_else(|| Fail::quoting("unknown or ambiguous component ", name, ""))?;
     let found = (0..).map_while(|place| {
         let node = match component {
             ComponentId::SPRITE => host.world().sprites.node_at(place),

@@ -64,6 +64,7 @@ impl<'m> Symbols<'m> {
     }
 
     /// Nothing, for `NONE`.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn release(&mut self, symbol: u32) {
         if let Some(found) = self.symbols.get_mut(symbol as usize) {
             found.users = found.users.saturating_sub(1);

@@ -50,7 +50,7 @@ pub fn is_tag(text: &str) -> bool {
 /// `A`, then `A.B`, and so on to the whole.
 fn prefixes(tag: &str) -> impl Iterator<Item = &str> {
     let ends =
-        (1..=tag.len()).filter(|&end| tag.as_bytes().get(end).is_none_or(|&byte| byte == b'.'));
+        (1..tag.len() + 1).filter(|&end| tag.as_bytes().get(end).is_none_or(|&byte| byte == b'.'));
     ends.filter_map(|end| tag.get(..end))
 }
 

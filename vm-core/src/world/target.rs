@@ -2,20 +2,19 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::place::{ComponentId, Place, TRANSFORM_FIELDS};
-use super::testing::quoted;
+use super::place::{ComponentId, Place, transform_field_named};
 use super::{NodeName, WorldHost, key_of};
 use crate::bind::{Ty, Value};
 use crate::memory::NONE;
 use crate::types::TypeKind;
-use crate::{Fail, Field, Instance, NodeRef, Runtime};
+use crate::{Field, Instance, NodeRef, Refusal, Runtime};
 
 /// Equal targets are the same property.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Target {
     pub node: u64,
-    /// An index in `TRANSFORM_FIELDS`, a `ComponentId`, or an instance, as `sort` says.
+    /// The number of a transform's field, a `ComponentId`, or an instance, as `sort` says.
     pub owner: u64,
     /// One of the constants here.
     pub sort: u16,
@@ -29,13 +28,6 @@ pub(crate) struct Target {
 fn split_last(path: &str) -> Option<(&str, &str)> {
     let dot = path.bytes().rposition(|byte| byte == b'.')?;
     Some((path.get(..dot)?, path.get(dot + 1..)?))
-}
-
-/// With a capital first letter, as scripts spell a component's fields.
-fn capitalised(name: &str) -> NodeName {
-    let mut name = NodeName::try_from(name).unwrap_or_default();
-    name.get_mut(..1).map(str::make_ascii_uppercase);
-    name
 }
 
 fn lane_count(kind: TypeKind) -> u16 {
@@ -57,13 +49,15 @@ impl Target {
         key_of(words.map(u64::to_le_bytes).as_flattened())
     }
 
-    /// Finds the property at `path`, which a value of that `kind` must fit.
+    /// Finds the property at `path`, which a value of that `kind` must fit. The inner error says what
+    /// is wrong with the path.
+    #[inline(never)]
     pub fn find<'m, H: WorldHost<'m>>(
         host: &mut H,
         vm: &mut Runtime<H>,
         (node, path): (NodeRef, &str),
         kind: TypeKind,
-    ) -> Result<Self, Fail> {
+    ) -> Result<Result<Self, &'static str>, Refusal> {
         let lane = split_last(path).and_then(|(rest, last)| {
             let index = b"xyzwrgba"
                 .iter()
@@ -71,37 +65,39 @@ impl Target {
             Some((rest, index as u16 % 4 + 1))
         });
         // A field may itself be named like a lane, so the whole path goes first.
-        let mut problem = "names no field that can be written";
-        for (property, lane) in [Some((path, 0)), lane].into_iter().flatten() {
+        let mut problem = " names no field that can be written";
+        for &(property, lane) in [Some((path, 0)), lane].iter().flatten() {
             let Some(target) = Self::parse(host, vm, node, property, lane)? else { continue };
-            let found =
-                target.with_place(host, vm, &mut Field { member: NONE, bundle: 0 }, |place| {
-                    place.kind()
-                });
+            let (mut found, mut known) = (None, Field { member: NONE, bundle: 0 });
+            target.with_place(host, vm, &mut known, &mut |place| found = Some(place.kind()));
             let fits = |found| match (kind, found) {
                 _ if lane != 0 => kind == TypeKind::Float && lane <= lane_count(found),
                 (TypeKind::Float, TypeKind::Int) | (TypeKind::Color, TypeKind::Rect) => true,
                 _ => kind == found,
             };
             match found.map(fits) {
-                Some(true) => return Ok(target),
-                Some(false) => problem = "names a field of another type",
+                Some(true) => return Ok(Ok(target)),
+                Some(false) => problem = " names a field of another type",
                 None => {}
             }
             host.world().symbols.release(target.field);
         }
-        Err(quoted(Fail::new("the tween path "), path).text(" ").text(problem))
+        Ok(Err(problem))
     }
 
+    #[inline(never)]
     fn parse<'m, H: WorldHost<'m>>(
         host: &mut H,
         vm: &Runtime<H>,
         node: NodeRef,
         path: &str,
         lane: u16,
-    ) -> Result<Option<Self>, Fail> {
+    ) -> Result<Option<Self>, Refusal> {
         let Some((owner, field)) = split_last(path) else { return Ok(None) };
-        let capital = capitalised(field);
+        // Scripts spell a component's fields with a capital.
+        let mut capital = NodeName::new();
+        _ = capital.push_str(field);
+        capital.get_mut(..1).map(str::make_ascii_uppercase);
         let (sort, owner, field) = if let Some(script) = owner.strip_prefix("script/") {
             let own = |instance: &Instance| {
                 let name = vm.whereabouts(*instance).map_or("", |(_, id)| vm.script_name(id));
@@ -109,7 +105,7 @@ impl Target {
             };
             (Self::SCRIPT, vm.instances_on(node).find(own).map(|instance| instance.0), Some(field))
         } else if matches!(owner, "transform" | "Transform") {
-            let index = TRANSFORM_FIELDS.iter().position(|&name| name == capital);
+            let index = transform_field_named(&capital);
             (Self::TRANSFORM, index.map(|index| index as u64), None)
         } else {
             let component = ComponentId::named(H::COMPONENTS, owner);
@@ -120,20 +116,26 @@ impl Target {
         Ok(Some(Self { node: node.0, owner, sort, lane, field }))
     }
 
-    /// `None` if the property is gone. `known` remembers a script's field until a reload.
-    fn with_place<'m, H: WorldHost<'m>, T>(
+    /// Nothing, if the property is gone. `known` remembers a script's field until a reload.
+    #[inline(never)]
+    fn with_place<'m, H: WorldHost<'m>>(
         &self,
         host: &mut H,
         vm: &mut Runtime<H>,
         known: &mut Field,
-        work: impl FnOnce(Place<'_>) -> T,
-    ) -> Option<T> {
+        work: &mut dyn FnMut(Place<'_>),
+    ) -> Option<()> {
         let (node, world) = (NodeRef(self.node), host.world());
-        match self.sort {
-            Self::TRANSFORM => world.transform_field(node, self.owner as usize).map(work),
-            Self::COMPONENT => {
+        let component = ComponentId(self.owner as usize);
+        let place = match (self.sort, component.own(H::COMPONENTS)) {
+            (Self::TRANSFORM, _) => world.transform_field(node, self.owner as usize),
+            (Self::COMPONENT, None) => {
+                let field = (node, world.symbols.text(self.field));
+                component.built_in_field(&mut world.sprites, &mut world.healths, field)
+            }
+            (Self::COMPONENT, Some(component)) => {
                 let name = NodeName::try_from(world.symbols.text(self.field)).ok()?;
-                ComponentId(self.owner as usize).with_field(host, (node, &name), work)
+                host.field(node, component, &name)
             }
             _ => {
                 let instance = Instance(self.owner);
@@ -144,9 +146,10 @@ impl Target {
                 let kind = known.ty(&vm.bundle()).kind;
                 vm.field_bytes(instance, *known, Ty::of(kind))
                     .ok()
-                    .map(|bytes| work(Place::Bytes(kind, bytes)))
+                    .map(|bytes| Place::Bytes(kind, bytes))
             }
-        }
+        };
+        place.map(work)
     }
 
     /// Gives `change` the property's lanes, and keeps what it leaves. False if the property is gone.
@@ -155,15 +158,16 @@ impl Target {
         host: &mut H,
         vm: &mut Runtime<H>,
         known: &mut Field,
-        change: impl FnOnce(&mut [f32; 4]),
+        mut change: impl FnMut(&mut [f32; 4]),
     ) -> bool {
-        let work = |place: Place<'_>| {
+        let mut changed = false;
+        let mut work = |place: Place<'_>| {
             let (kind, mut raw) = (place.kind(), place.read());
             // A reload may have changed a field's type.
             let is_int = kind == TypeKind::Int;
             if !is_int && lane_count(kind) == 0 && !matches!(kind, TypeKind::Float | TypeKind::Quat)
             {
-                return false;
+                return;
             }
             // A Vec3's fourth lane holds anything, and must not reach the state hash.
             if kind == TypeKind::Vec3 {
@@ -173,13 +177,15 @@ impl Target {
             if is_int {
                 lanes[0] = crate::num::int_to_float(i64::load(raw.as_flattened()));
             }
-            match lanes.get_mut(usize::from(self.lane).wrapping_sub(1)) {
-                Some(lane) => {
-                    let mut alone = [*lane, 0.0, 0.0, 0.0];
-                    change(&mut alone);
-                    *lane = alone[0];
-                }
-                None => change(&mut lanes),
+            // A single lane is changed as if it were the first.
+            let (whole, lane) = (lanes, usize::from(self.lane).wrapping_sub(1));
+            if let Some(&alone) = whole.get(lane) {
+                lanes = [alone, 0.0, 0.0, 0.0];
+            }
+            change(&mut lanes);
+            if lane < whole.len() {
+                let alone = core::mem::replace(&mut lanes, whole)[0];
+                lanes[lane] = alone;
             }
             raw = lanes.map(f32::to_le_bytes);
             if is_int {
@@ -187,8 +193,9 @@ impl Target {
                     .store(&mut raw.as_flattened_mut()[..8]);
             }
             place.write(&raw);
-            true
+            changed = true;
         };
-        self.with_place(host, vm, known, work).unwrap_or(false)
+        self.with_place(host, vm, known, &mut work);
+        changed
     }
 }

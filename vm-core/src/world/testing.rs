@@ -13,25 +13,6 @@ fn require(holds: bool, message: &str, otherwise: &str) -> Result<(), Fail> {
     }
 }
 
-/// Adds `text` in quotes, with escapes for what cannot be seen.
-pub(super) fn quoted(fail: Fail, text: &str) -> Fail {
-    let escape = |fail: Fail, letter: char| {
-        let digit = |n: u32| char::from_digit(n % 16, 16).unwrap_or('0');
-        let put = |fail: Fail, letter: char| fail.text(letter.encode_utf8(&mut [0; 4]));
-        match letter {
-            '"' | '\\' => put(fail.text("\\"), letter),
-            '\n' => fail.text("\\n"),
-            '\r' => fail.text("\\r"),
-            '\t' => fail.text("\\t"),
-            '\0'..' ' | '\x7f' => {
-                put(put(fail.text("\\x"), digit(letter as u32 / 16)), digit(letter as u32))
-            }
-            _ => put(fail, letter),
-        }
-    };
-    text.chars().fold(fail.text("\""), escape).text("\"")
-}
-
 pub fn bind<H>(registry: &mut Registry<'_, H>) {
     let mut module = registry.module("aego/testing");
     module.doc("Assertions. One that fails stops the test with AES6010.");
@@ -76,7 +57,7 @@ pub fn bind<H>(registry: &mut Registry<'_, H>) {
                 if got == want {
                     Ok(())
                 } else {
-                    Err(quoted(quoted(Fail::new("got "), got).text(", want "), want))
+                    Err(Fail::quoting(Fail::quoting("got ", got, ", want ").message(), want, ""))
                 }
             })
             .params(&["got", "want"])

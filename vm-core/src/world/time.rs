@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Mode, WorldHost};
+use crate::Code;
 use crate::bind::Binding;
 use crate::declare;
 use crate::num::float_text;
@@ -44,6 +45,7 @@ pub(super) struct Plan {
 }
 
 impl Clock {
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn advance(&mut self, seconds: f64) -> Plan {
         let real =
             if seconds > 0.0 { crate::num::clamp(seconds, 0.0, self.longest_frame) } else { 0.0 };
@@ -71,7 +73,10 @@ impl Clock {
     pub fn set_scale(&mut self, scale: f32) -> Result<(), Fail> {
         let scale = if scale.is_nan() { 0.0 } else { scale };
         if !(0.0..=8.0).contains(&scale) {
-            return Err(Fail::new("time scale ").text(&float_text(scale)).text(" is outside 0..8"));
+            return Err(Fail::joined(
+                Code::HostFailure,
+                &["time scale ", &float_text(scale), " is outside 0..8"],
+            ));
         }
         self.scale = scale;
         Ok(())

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Mode, World, WorldHost};
+use crate::Code;
 use crate::Reason;
 use crate::bind::Binding;
 use crate::bind::HostSignal;
@@ -78,9 +79,10 @@ impl World<'_> {
         } else if seconds >= 0.0 {
             Ok(())
         } else {
-            Err(Fail::new("the duration ")
-                .text(&float_text(seconds))
-                .text(" is not 0 or more seconds"))
+            Err(Fail::joined(
+                Code::HostFailure,
+                &["the duration ", &float_text(seconds), " is not 0 or more seconds"],
+            ))
         }
     }
 }
@@ -124,6 +126,7 @@ fn cancel<H>(world: &mut World<'_>, vm: &mut Runtime<H>, timer: Timer) {
 }
 
 /// Counts down the timers that run on game time, or those that do not.
+#[inline(never)]
 pub(super) fn step<'m, H: WorldHost<'m>>(
     host: &mut H,
     vm: &mut Runtime<H>,
@@ -148,7 +151,7 @@ pub(super) fn step<'m, H: WorldHost<'m>>(
 
 /// Fires as often as is due. Each handler may change the timer.
 fn fire<'m, H: WorldHost<'m>>(host: &mut H, vm: &mut Runtime<H>, timer: Timer) {
-    for round in 1..=MOST_REPEATS {
+    for round in 1..MOST_REPEATS + 1 {
         let world = host.world();
         let due = |found: &&mut Countdown| {
             found.left <= 0.0 && !found.is_done() && found.flags & Countdown::PAUSED == 0

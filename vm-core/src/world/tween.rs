@@ -82,7 +82,7 @@ impl Motion {
             if self.is(Self::BACKWARD) { (self.to, self.from) } else { (self.from, self.to) };
         match progress {
             None => to,
-            Some(t) if self.is(Self::ROTATION) => blend_rotations(from, to, t),
+            Some(t) if self.is(Self::ROTATION) => blend_rotations(&from, &to, t),
             Some(t) => from_fn(|lane| lerp(from[lane], to[lane], t)),
         }
     }
@@ -177,12 +177,13 @@ fn create<'m, H: WorldHost<'m>>(
 ) -> Result<Tween, Fail> {
     host.world().check_seconds(duration)?;
     host.world().live_slot(node)?;
-    let target = Target::find(host, vm, (node, path), goal.kind)?;
-    let world = host.world();
-    let rival = world
-        .tweens_by_target
-        .find(target.key())
-        .find(|&slot| world.tweens.at(slot).target == target);
+    let target = &match Target::find(host, vm, (node, path), goal.kind)? {
+        Ok(target) => target,
+        Err(problem) => return Err(Fail::quoting("the tween path ", path, problem)),
+    };
+    let (world, key) = (host.world(), target.key());
+    let rival =
+        world.tweens_by_target.find(key).find(|&slot| world.tweens.at(slot).target == *target);
     let rival = rival.map(|slot| world.retire_tween(slot));
     let slot = world
         .tweens
@@ -190,7 +191,7 @@ fn create<'m, H: WorldHost<'m>>(
         .inspect_err(|_| world.symbols.release(target.field))?;
     let generation = next_generation(world.tweens.at(slot).generation);
     *world.tweens.at_mut(slot) = Motion {
-        target,
+        target: *target,
         curve: (ease as u64).max(Easing::Linear as u64),
         to: goal.lanes,
         duration,
@@ -200,12 +201,15 @@ fn create<'m, H: WorldHost<'m>>(
         known_field: [NONE, 0],
         ..Motion::zeroed()
     };
-    world.tweens_by_target.insert(target.key(), slot);
-    rival.map_or(Ok(()), |rival| announce(host, vm, rival, false))?;
+    world.tweens_by_target.insert(key, slot);
+    if let Some(rival) = rival {
+        announce(host, vm, rival, false)?;
+    }
     Ok(Tween(pack_key(slot, generation)))
 }
 
 /// Moves the tweens that run on game time, or those that do not.
+#[inline(never)]
 pub(super) fn step<'m, H: WorldHost<'m>>(
     host: &mut H,
     vm: &mut Runtime<H>,
@@ -252,7 +256,10 @@ fn step_one<'m, H: WorldHost<'m>>(
     let progress = (!finished).then(|| {
         let t = motion.time / motion.duration;
         let shape = Shape::of(Assets::of(&vm.bundle()), Curve(motion.curve));
-        shape.map_or(t, |shape| shape.clamped_at(lerp(shape.span().0, shape.span().1, t)))
+        shape.as_ref().map_or(t, |shape| {
+            let (start, end) = shape.span();
+            shape.clamped_at(lerp(start, end, t))
+        })
     });
     let (target, [member, bundle]) = (motion.target, motion.known_field);
     let mut known = Field { member, bundle };

@@ -8,14 +8,10 @@ use aego_firmware::{Terminal, gauges, platform};
 use aego_vm::{Capacities, Fail, world};
 
 aego_firmware::main!(run);
+aego_firmware::exit_on_panic!();
 
 /// Deep enough for fib(20).
 const CAPACITIES: Capacities = Capacities { depth: 21, stack: 512, ..Capacities::TINY };
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    platform::exit(101)
-}
 
 fn run() -> Result<u32, Fail> {
     static mut MEMORY: Memory<Device<Terminal>, 3072> = Memory::new();

@@ -12,13 +12,9 @@ use aego_vm::{Capacities, Fail};
 include!(concat!(env!("AEGO_GENERATED"), "/orchard.rs"));
 
 aego_firmware::main!(run);
+aego_firmware::exit_on_panic!();
 
 const CAPACITIES: Capacities = Capacities { heap: 1024, objects: 16, ..Capacities::TINY };
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    platform::exit(101)
-}
 
 fn run() -> Result<u32, Fail> {
     static mut MEMORY: Memory<Device<Terminal>, 4096> = Memory::new();

@@ -79,7 +79,8 @@ meanings! {
     }
 
     pub fn const16(c: &mut Cpu, dst: Quad, low: i64, high: i64) -> Flow {
-        c.reg(dst).set_whole([low, low >> 32, high, high >> 32].map(|bits| f32::from_bits(bits as u32)));
+        let lane = |bits: i64| f32::from_bits(bits as u32);
+        c.reg(dst).set_whole([lane(low), lane(low >> 32), lane(high), lane(high >> 32)]);
         Flow::Next
     }
 

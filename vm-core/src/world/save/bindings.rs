@@ -74,7 +74,7 @@ Binding::func("Exists", |host: &mut H, slot: &str| exists(host, slot))
         .doc("Whether the slot holds a save, or will by the end of the frame."),
 Binding::func("Delete", |host: &mut H, slot: &str| {
             check_name(slot)?;
-            host.saves().requests.retain(|request| !request.is(Job::Save, slot));
+            host.saves().withdraw(&|_, request| request.is(Job::Save, slot));
             host.storage().delete(slot)
         })
         .params(&["slot"])

@@ -22,8 +22,7 @@ pub use storage::{MemoryStorage, Storage};
 pub use values::{Stored, Values};
 
 use super::format::{Asset, Assets};
-use super::testing::quoted;
-use super::{Level, World, WorldHost, frame, restart};
+use super::{Level, LogHost, World, WorldHost, frame, restart};
 use crate::bind::Event;
 use crate::bundle::Bundle;
 use crate::memory::{Block, Table, pack_key};
@@ -91,6 +90,8 @@ pub struct Saves<'m> {
     /// The globals, and what the latest save or load held for each node.
     pub values: Values<'m>,
     requests: Table<'m, Request>,
+    /// How many of them [`end_frame`] has yet to carry out. 0 at any other time.
+    due: usize,
     /// Seconds between autosaves, or 0; and until the next.
     autosave: [f32; 2],
     is_saving: bool,
@@ -106,6 +107,7 @@ impl<'m> Saves<'m> {
         Self {
             values: Values::new(block, save_values, save_bytes),
             requests: block.table(MOST_REQUESTS),
+            due: 0,
             autosave: [0.0; 2],
             is_saving: false,
             addresses: Addresses::new(block, nodes),
@@ -113,11 +115,22 @@ impl<'m> Saves<'m> {
         }
     }
 
+    /// Takes out the requests that `unwanted` picks, by their place.
+    fn withdraw(&mut self, unwanted: &dyn Fn(usize, &Request) -> bool) {
+        let (mut place, due) = (0, self.due);
+        self.requests.retain(|request| {
+            let goes = unwanted(place, request);
+            self.due -= usize::from(goes && place < due);
+            place += 1;
+            !goes
+        });
+    }
+
     /// `slot` is a sound name.
     fn request(&mut self, job: Job, slot: &str) -> Result<(), Refusal> {
         let is_needless =
             |earlier: &Request| earlier.job == Job::Load as u8 || earlier.is(job, slot);
-        if self.requests.iter().any(is_needless) {
+        if self.requests.iter().skip(self.due).any(is_needless) {
             return Ok(());
         }
         let mut request = Request { job: job as u8, len: slot.len() as u8, slot: [0; _] };
@@ -130,7 +143,8 @@ impl<'m> Saves<'m> {
 
 impl LiveState for Saves<'_> {
     fn visit(&mut self, state: &mut StateVisitor<'_>) {
-        let Self { values, requests, autosave, is_saving: _, addresses: _, buffer: _ } = self;
+        let Self { values, requests, due: _, autosave, is_saving: _, addresses: _, buffer: _ } =
+            self;
         state.part("saved values");
         values.visit(state);
         state.copy_table(requests);
@@ -155,14 +169,15 @@ fn check_name(slot: &str) -> Result<(), Fail> {
     if (1..=LONGEST_SLOT).contains(&slot.len()) && slot.bytes().all(plain) {
         return Ok(());
     }
-    Err(quoted(Fail::new("the slot name "), slot).text(" is not 1 to 64 letters, digits, - and _"))
+    Err(Fail::quoting("the slot name ", slot, " is not 1 to 64 letters, digits, - and _"))
 }
 
 fn empty_slot(slot: &str) -> Fail {
-    quoted(Fail::new("there is no save in the slot "), slot)
+    Fail::quoting("there is no save in the slot ", slot, "")
 }
 
 /// Carries out the saves and loads that scripts asked for, and the autosave. A failure is logged.
+#[inline(never)]
 pub fn end_frame<'m, H: SaveHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>) {
     let (world, saves) = host.world_and_saves();
     let [period, left] = &mut saves.autosave;
@@ -174,18 +189,22 @@ pub fn end_frame<'m, H: SaveHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>) {
         }
     }
     // Those that `OnSave` and `OnLoad` make wait for the next frame.
-    let mut due = [None; MOST_REQUESTS as usize];
-    due.iter_mut().zip(saves.requests.iter()).for_each(|(due, request)| *due = Some(*request));
-    saves.requests.set_count(0);
-    for request in due.iter().flatten() {
-        let (done, verb) = match request.job == Job::Load as u8 {
-            true => (load(host, vm, request.slot()), "cannot load: "),
-            false => (save(host, vm, request.slot()), "cannot save: "),
-        };
-        if let Err(fail) = done {
-            host.log(Level::Error, Fail::new(verb).text(fail.message()).message());
+    saves.due = saves.requests.len();
+    while host.saves().due > 0 {
+        let request = *host.saves().requests.at(0);
+        host.saves().withdraw(&|place, _| place == 0);
+        let is_load = request.job == Job::Load as u8;
+        let done = if is_load { load } else { save }(host, vm, request.slot());
+        if let Err(fail) = &done {
+            complain(host, if is_load { "cannot load: " } else { "cannot save: " }, fail);
         }
     }
+}
+
+/// Apart, so that its message is not on the stack under `OnSave` and `OnLoad`.
+#[inline(never)]
+fn complain(host: &mut impl LogHost, verb: &str, fail: &Fail) {
+    host.log(Level::Error, Fail::joined(fail.code(), &[verb, fail.message()]).message());
 }
 
 /// Runs `event` on the nodes that are listed.
@@ -217,15 +236,35 @@ fn with_buffer<'m, H: SaveHost<'m>>(
 ///
 /// # Errors
 /// If the name is bad, a capacity is full or the storage fails. The slot keeps what it held.
+#[inline(never)]
 pub fn save<'m, H: SaveHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, slot: &str) -> Result<(), Fail> {
+    let mut done = begin_save(host, slot);
+    if done.is_ok() {
+        done = send_to_all(host, vm, &ON_SAVE);
+        host.saves().is_saving = false;
+    }
+    if done.is_ok() { finish_save(host, vm, slot) } else { done }
+}
+
+// These steps are apart, so that what they hold on the stack is gone while scripts run.
+
+#[inline(never)]
+fn begin_save<'m, H: SaveHost<'m>>(host: &mut H, slot: &str) -> Result<(), Fail> {
     check_name(slot)?;
     let (world, saves) = host.world_and_saves();
     saves.addresses.list(world)?;
-    saves.values.retain(|node| node.is_nil());
+    saves.values.retain(&|node| node.is_nil());
     saves.is_saving = true;
-    let sent = send_to_all(host, vm, &ON_SAVE);
-    host.saves().is_saving = false;
-    sent.and_then(|()| host.saving(vm))?;
+    Ok(())
+}
+
+#[inline(never)]
+fn finish_save<'m, H: SaveHost<'m>>(
+    host: &mut H,
+    vm: &mut Runtime<H>,
+    slot: &str,
+) -> Result<(), Fail> {
+    host.saving(vm)?;
     with_buffer(host, |host, buffer| {
         let (world, Saves { addresses, values, .. }) = host.world_and_saves();
         // `OnSave` may have made or destroyed nodes.
@@ -242,22 +281,10 @@ pub fn save<'m, H: SaveHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, slot: &str) -
 /// # Errors
 /// A save that is missing, damaged or of a scene that is gone leaves the game as it was. If a capacity
 /// fills up on the way, the scene is left as far as it got.
+#[inline(never)]
 pub fn load<'m, H: SaveHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, slot: &str) -> Result<(), Fail> {
-    check_name(slot)?;
     with_buffer(host, |host, buffer| {
-        let len = host.storage().read(slot, buffer)?;
-        let refuse = |why| quoted(Fail::new("the save "), slot).text(" ").text(why);
-        let records = Records::parse(buffer.get(..len).ok_or_else(|| Fail::full("save_bytes"))?)
-            .map_err(refuse)?;
-        let Some(Record::Scene(scene)) = { records }.next() else {
-            return Err(refuse("names no scene"));
-        };
-        let asset = Assets::of(&vm.bundle()).asset(scene);
-        let world = host.world();
-        if scene != world.state.scene && asset.is_none_or(|asset| asset.kind != Asset::SCENE) {
-            return Err(refuse("is of a scene that this game does not have"));
-        }
-        world.state.scene = scene;
+        let records = open(host, vm, slot, buffer)?;
         restart(host, vm)?;
         read::rebuild_scene(host, vm, records)?;
         vm.with_bundle(|vm, bundle| read::restore_values(host, vm, &bundle, records))
@@ -265,4 +292,28 @@ pub fn load<'m, H: SaveHost<'m>>(host: &mut H, vm: &mut Vm<'_, H>, slot: &str) -
     host.loading(vm)?;
     frame::ready(host, vm);
     send_to_all(host, vm, &ON_LOAD)
+}
+
+/// Reads a save through, and makes its scene the one to start again.
+#[inline(never)]
+fn open<'a, 'm, H: SaveHost<'m>>(
+    host: &mut H,
+    vm: &Runtime<H>,
+    slot: &str,
+    buffer: &'a mut [u8],
+) -> Result<Records<'a>, Fail> {
+    check_name(slot)?;
+    let len = host.storage().read(slot, buffer)?;
+    let Some(save) = buffer.get(..len) else { return Err(Fail::full("save_bytes")) };
+    let checked = Records::parse(save).and_then(|records| {
+        let Some(Record::Scene(scene)) = { records }.next() else { return Err("names no scene") };
+        let asset = Assets::of(&vm.bundle()).asset(scene);
+        let world = host.world();
+        if scene != world.state.scene && asset.is_none_or(|asset| asset.kind != Asset::SCENE) {
+            return Err("is of a scene that this game does not have");
+        }
+        world.state.scene = scene;
+        Ok(records)
+    });
+    checked.map_err(|why| Fail::quoting("the save ", slot, " ").text(why))
 }

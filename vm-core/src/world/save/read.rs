@@ -11,6 +11,7 @@ use crate::world::{Flag, destroy, instantiate};
 use crate::{AssetRef, Fail, Instance, NodeRef, Runtime};
 
 /// Destroys and copies nodes, in the order that they were saved.
+#[inline(never)]
 pub(super) fn rebuild_scene<'m, H: SaveHost<'m>>(
     host: &mut H,
     vm: &mut Runtime<H>,
@@ -50,6 +51,7 @@ fn node_at<'m, H: SaveHost<'m>>(host: &mut H, address: u64) -> NodeRef {
     Some(saves.addresses.find(address)).filter(|&node| world.is_alive(node)).unwrap_or(NodeRef::NIL)
 }
 
+#[inline(never)]
 pub(super) fn restore_values<'m, H: SaveHost<'m>>(
     host: &mut H,
     vm: &mut Runtime<H>,
@@ -57,7 +59,7 @@ pub(super) fn restore_values<'m, H: SaveHost<'m>>(
     records: Records<'_>,
 ) -> Result<(), Fail> {
     let (mut node, mut is_global, mut instance) = (NodeRef::NIL, false, None);
-    host.saves().values.retain(|_| false);
+    host.saves().values.retain(&|_| false);
     for record in records {
         match record {
             Record::Node(address) => {

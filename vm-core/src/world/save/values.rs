@@ -160,7 +160,7 @@ impl<'m> Values<'m> {
         let no_room =
             self.entries.is_full() || self.bytes.len() + size > self.bytes.capacity() as usize;
         if no_room || self.waste > 256 + self.bytes.count() / 2 {
-            self.retain(|_| true);
+            self.retain(&|_| true);
         }
         let start = self.bytes.count();
         let entry = Entry {
@@ -190,7 +190,7 @@ impl<'m> Values<'m> {
     }
 
     /// Keeps the values of those nodes, and closes the gaps.
-    pub(super) fn retain(&mut self, keep: impl Fn(NodeRef) -> bool) {
+    pub(super) fn retain(&mut self, keep: &dyn Fn(NodeRef) -> bool) {
         let (Self { entries, index, bytes, .. }, mut end, mut seen, mut kept) =
             (&mut *self, 0, 0, 0);
         entries.retain(|entry| {

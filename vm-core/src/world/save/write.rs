@@ -22,6 +22,7 @@ pub(super) struct Saver<'a, 'm> {
 }
 
 impl<'a> Saver<'a, '_> {
+    #[inline(never)]
     pub fn write<H>(mut self, vm: &mut Runtime<H>, values: &Values<'_>) -> Result<&'a [u8], Fail> {
         vm.with_bundle(|vm, bundle| {
             self.write_scene(vm, Assets::of(&bundle));
@@ -48,10 +49,10 @@ impl<'a> Saver<'a, '_> {
         self.out.record(Record::Scene(scene));
         ids(scene).filter(|&id| id != 0).for_each(|id| self.note_if_destroyed(id));
         for script in vm.scripts() {
-            for copy in 1..=copies {
+            for copy in 0..copies {
                 self.note_if_destroyed(inside(
                     0,
-                    key_of(sandbox_name(vm, script, copy).as_bytes()),
+                    key_of(sandbox_name(vm, script, copy + 1).as_bytes()),
                 ));
             }
         }
