@@ -43,6 +43,7 @@ pub use console::Console;
 pub use engine::{Engine, Setup};
 pub use error::{Error, Result};
 pub use options::RunOptions;
+pub use replay::Replay;
 pub use saves::SaveFolder;
 pub use session::{Memory, Reserve, SANDBOX_FRAMES, Session, run};
 #[cfg(feature = "compiler")]

@@ -13,15 +13,10 @@ use crate::files;
 pub struct Replay {
     file: String,
     /// By frame, then as written.
-    changes: Vec<(u64, Change)>,
+    changes: Vec<(u64, Change, Position)>,
 }
 
-enum Change {
-    Key { key: Key, down: bool },
-    Pointer(Vec2),
-    Action { player: u32, name: String, value: Vec2, at: Position },
-}
-
+type Change = aego_vm::world::input::Change<String>;
 type Read<T> = Result<T, Error>;
 
 impl Replay {
@@ -53,12 +48,14 @@ impl Replay {
                 _ => return Err(self.error(pair.at, "a frame has `down`, `up` and `pointer`")),
             }
         }
+        let frame = number.unsigned_abs();
+        self.changes.extend(changes.into_iter().map(|change| (frame, change, block.at)));
         for inner in &block.blocks {
             let usage =
                 r#"expected `action "Name" [player=N] value=V {}`: a bool, a number or [x, y]"#;
-            changes.push(action(inner).ok_or_else(|| self.error(inner.at, usage))?);
+            let change = action(inner).ok_or_else(|| self.error(inner.at, usage))?;
+            self.changes.push((frame, change, inner.at));
         }
-        self.changes.extend(changes.into_iter().map(|change| (number.unsigned_abs(), change)));
         Ok(())
     }
 
@@ -79,13 +76,15 @@ impl Replay {
             .collect()
     }
 
+    /// Each with its frame, in order.
+    pub fn changes(&self) -> impl Iterator<Item = (u64, &Change)> {
+        self.changes.iter().map(|(frame, change, _)| (*frame, change))
+    }
+
     /// Refuses the recording if it names an action or a player that the started world does not have.
     pub fn check(&self, world: &mut World<'_>) -> Read<()> {
-        self.changes.iter().try_for_each(|(_, change)| match change {
-            Change::Action { player, name, at, .. } => world
-                .set_action(*player, name, Vec2::default())
-                .map_err(|fail| self.error(*at, fail.message())),
-            _ => Ok(()),
+        self.changes.iter().try_for_each(|(_, change, at)| {
+            world.expect(change).map_err(|fail| self.error(*at, fail.message()))
         })
     }
 
@@ -94,15 +93,9 @@ impl Replay {
     pub fn feed(&self, world: &mut World<'_>) {
         let frame = world.clock().frame + 1;
         let rest = &self.changes[self.changes.partition_point(|change| change.0 < frame)..];
-        for (_, change) in rest.iter().take_while(|change| change.0 == frame) {
-            match change {
-                Change::Key { key, down } => world.set_key(*key, *down),
-                Change::Pointer(position) => world.set_pointer(*position),
-                // After `check`, it fails only if a reload has dropped the action.
-                Change::Action { player, name, value, .. } => {
-                    _ = world.set_action(*player, name, *value);
-                }
-            }
+        for (_, change, _) in rest.iter().take_while(|change| change.0 == frame) {
+            // After `check`, it fails only if a reload has dropped the action.
+            _ = world.feed(change);
         }
     }
 }
@@ -119,6 +112,5 @@ fn action(block: &Block) -> Option<Change> {
         player: block.attribute("player").map_or(Some(0), Value::as_int)?.try_into().ok()?,
         name: block.label.clone()?,
         value: single.map(|x| Vec2::new(x, 0.0)).or(vector(value))?,
-        at: block.at,
     })
 }

@@ -5,6 +5,8 @@ mod footprint;
 #[path = "../../../host-embedded/firmware/src/job.rs"]
 mod job;
 mod native;
+#[path = "../../../host-embedded/firmware/src/recording.rs"]
+mod recording;
 mod suite;
 mod target;
 
@@ -33,7 +35,7 @@ fn build(path: &Path) -> Result<Vec<u8>> {
 fn run(target: &str, bundle: &str, flags: &[String]) -> Result<ExitCode> {
     let (target, options) = (Target::named(target)?, RunOptions::from_flags(flags)?);
     let bundle = files::read(bundle.as_ref())?;
-    let image = target.runner_image(&target.job(&bundle, &options)?, &bundle, &options);
+    let image = target.runner_image(&target.job(&bundle, &options)?, &bundle, &options)?;
     let status = target.emulator("runner", &image, None)?.command.status();
     let code = status.map_err(Error::failed)?.code().and_then(|code| code.try_into().ok());
     Ok(code.map_or(ExitCode::FAILURE, |code: u8| code.into()))

@@ -10,7 +10,7 @@ use aego_conformance::{Case, Outcome, cases, files_under};
 use crate::job::{HASH_LABEL, Job};
 use crate::target::Target;
 
-/// The example game, whose hash after this many frames must be the same everywhere.
+/// The example game, whose hash after this many frames of recorded input must be the same everywhere.
 const GAME: (&str, u64) = ("examples/siege", 600);
 const SECONDS_PER_CASE: u32 = 120;
 
@@ -103,7 +103,7 @@ impl Prepared {
 
     fn run_on(&self, target: &Target) -> Result<Verdict> {
         let job = Job { hash: 1, ..target.job(&self.bundle, &self.options)? };
-        let image = target.runner_image(&job, &self.bundle, &self.options);
+        let image = target.runner_image(&job, &self.bundle, &self.options)?;
         let ended = target.emulator("runner", &image, Some(SECONDS_PER_CASE))?.capture()?;
         let stdout = String::from_utf8_lossy(&ended.stdout);
         let code = |line: &str| line.strip_prefix("AES")?.get(..4)?.parse().ok();
@@ -172,7 +172,8 @@ pub fn run(mut cases: Vec<Case>, targets: &[String], with_game: bool) -> Result 
     }
     let mut prepared = in_parallel(&cases, prepare_case).into_iter().collect::<Result<Vec<_>>>()?;
     if with_game {
-        let options = RunOptions { frames: Some(GAME.1), ..RunOptions::default() };
+        let input = Some(crate::source("conformance/targets/siege.input"));
+        let options = RunOptions { frames: Some(GAME.1), input, ..RunOptions::default() };
         prepared.push(prepare(GAME.0, &crate::source(GAME.0), options)?);
     }
     let mut sound = true;

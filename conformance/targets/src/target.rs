@@ -4,13 +4,14 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use aego::{Error, Result, RunOptions, SANDBOX_FRAMES};
+use aego::{Error, Replay, Result, RunOptions, SANDBOX_FRAMES};
 use aego_vm::Capacities;
 use aego_vm::bundle::Bundle;
 use aego_vm::world::{WorldCapacities, is_sandbox};
 use tempfile::NamedTempFile;
 
 use crate::job::Job;
+use crate::recording;
 
 pub struct Target {
     pub triple: &'static str,
@@ -194,10 +195,8 @@ impl Target {
         let (bundle, settings) = (Bundle::parse(bundle)?, options.settings());
         let frames = options.frames.or(is_sandbox(&bundle).then_some(SANDBOX_FRAMES));
         let frames = frames.ok_or_else(|| Error::Usage("a project needs --frames here".into()))?;
-        if options.input.is_some() || options.saves.is_some() || options.stats {
-            return Err(Error::Usage(
-                "--input, --saves and --stats work only on the desktop".into(),
-            ));
+        if options.saves.is_some() || options.stats {
+            return Err(Error::Usage("--saves and --stats work only on the desktop".into()));
         }
         let saves = |options: &RunOptions| [options.save_bytes, options.save_values, 1024];
         let mut job = Job {
@@ -210,6 +209,7 @@ impl Target {
             copies: options.copies,
             nesting: settings.nesting,
             min_garbage: settings.min_garbage,
+            loop_dispatcher: options.loop_dispatcher.into(),
             debug: (options.debug || is_sandbox(&bundle)).into(),
             hash: 0,
         };
@@ -233,10 +233,15 @@ impl Target {
     }
 
     /// The bundle always lies at an odd address.
-    pub fn runner_image(&self, job: &Job, bundle: &[u8], options: &RunOptions) -> Vec<u8> {
+    pub fn runner_image(&self, job: &Job, bundle: &[u8], options: &RunOptions) -> Result<Vec<u8>> {
         let scene = options.scene.as_deref().unwrap_or_default().as_bytes();
-        let padding = &[0][..1 - scene.len() % 2];
-        items(&[bytemuck::bytes_of(&job.swapped()), scene, padding, bundle])
+        let replay = options.input.as_deref().map(Replay::read).transpose()?.unwrap_or_default();
+        let input = Vec::from_iter(replay.changes().flat_map(|(frame, change)| {
+            let (words, name) = recording::encode(frame, change);
+            items(&[&[words.as_flattened(), name.as_bytes()].concat()])
+        }));
+        let padding = &[0][..1 - (scene.len() + input.len()) % 2];
+        Ok(items(&[bytemuck::bytes_of(&job.swapped()), scene, &input, padding, bundle]))
     }
 
     /// Starts `program` with `image` in its flash partition, for at most that many seconds.

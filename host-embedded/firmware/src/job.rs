@@ -6,7 +6,7 @@ use aego_vm::memory::Block;
 use aego_vm::world::save::{MemoryStorage, Saves};
 use aego_vm::world::{World, WorldCapacities};
 
-/// It travels as little-endian words. The scene's name, padding and the bundle follow, each after its length.
+/// It travels as little-endian words. The scene's name, the input, padding and the bundle follow, each after its length.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Job {
@@ -20,6 +20,8 @@ pub struct Job {
     pub copies: u32,
     pub nesting: u32,
     pub min_garbage: u32,
+    /// Whether to use the loop where there are tail calls.
+    pub loop_dispatcher: u32,
     /// Whether `log.Debug` shows.
     pub debug: u32,
     /// Whether to end by writing the state hash, after [`HASH_LABEL`].

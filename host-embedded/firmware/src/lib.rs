@@ -5,6 +5,7 @@
 pub mod gauges;
 pub mod job;
 pub mod platform;
+pub mod recording;
 #[cfg(target_arch = "arm")]
 pub mod scene;
 

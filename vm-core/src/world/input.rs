@@ -94,7 +94,37 @@ impl Devices {
     }
 }
 
+/// One thing that a host feeds the world, for recording and replaying. `Name` holds an action's name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Change<Name> {
+    Key { key: Key, down: bool },
+    Pointer(Vec2),
+    Action { player: u32, name: Name, value: Vec2 },
+}
+
 impl World<'_> {
+    /// # Errors
+    /// As [`set_action`](Self::set_action).
+    pub fn feed(&mut self, change: &Change<impl AsRef<str>>) -> Result<(), Fail> {
+        match change {
+            Change::Key { key, down } => self.set_key(*key, *down),
+            Change::Pointer(position) => self.set_pointer(*position),
+            Change::Action { player, name, value } => {
+                self.set_action(*player, name.as_ref(), *value)?
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks, before the first frame, that a change could be fed later.
+    ///
+    /// # Errors
+    /// As [`set_action`](Self::set_action).
+    pub fn expect(&mut self, change: &Change<impl AsRef<str>>) -> Result<(), Fail> {
+        let Change::Action { player, name, .. } = change else { return Ok(()) };
+        self.set_action(*player, name.as_ref(), Vec2::default())
+    }
+
     /// A key, or a [`Button`], goes down or up. The keyboard and mouse are player 0's.
     pub fn set_key(&mut self, key: impl Into<Key>, down: bool) {
         let (key, devices) = (key.into(), &mut self.state.devices);

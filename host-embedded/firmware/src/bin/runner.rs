@@ -7,18 +7,22 @@ use core::ptr::addr_of_mut;
 
 use aego_embedded::{Console, Device, Game};
 use aego_firmware::job::{HASH_LABEL, Job};
-use aego_firmware::{Terminal, platform};
+use aego_firmware::{Terminal, platform, recording};
 use aego_vm::bundle::Bundle;
 use aego_vm::memory::Block;
 use aego_vm::world::save::{self, MemoryStorage};
 use aego_vm::world::{self, Level, Start};
-use aego_vm::{Code, Fail, Registry, Settings, Vm, num};
+use aego_vm::{Code, Dispatcher, Fail, Registry, Settings, Vm, num};
 
 aego_firmware::main!(run);
 aego_firmware::explain_panics!();
 
 #[cfg(feature = "native")]
 include!(concat!(env!("AEGO_GENERATED"), "/cases.rs"));
+
+// Phones and consoles run the tail-call dispatcher, so `conformance/cross` builds this target for speed.
+#[cfg(target_arch = "aarch64")]
+const _: () = assert!(Dispatcher::HAS_TAIL_CALLS);
 
 /// The terminal, from a level up.
 struct Filtered(Level);
@@ -54,10 +58,13 @@ fn run() -> Result<u32, Fail> {
     let mut image = platform::image();
     let job = bytemuck::pod_read_unaligned::<Job>(platform::take_item(&mut image)).swapped();
     let scene = str::from_utf8(platform::take_item(&mut image)).ok().filter(|it| !it.is_empty());
+    let mut input = platform::take_item(&mut image);
     let _padding = platform::take_item(&mut image);
     let (host, vm) = load(&job, Bundle::parse(platform::take_item(&mut image))?)?;
     start_game(host, vm, Start { scene, copies: job.copies })?;
+    expect_input(host, input)?;
     for _ in 0..u64::from(job.frames) {
+        feed_input(host, &mut input);
         frame(host, vm);
         end_frame(host, vm);
     }
@@ -86,6 +93,7 @@ fn load(
         budget: job.budget.into(),
         nesting,
         min_garbage,
+        dispatcher: if job.loop_dispatcher == 0 { Dispatcher::Fastest } else { Dispatcher::Loop },
         ..Settings::default()
     });
     #[cfg(feature = "native")]
@@ -98,6 +106,26 @@ fn load(
 #[inline(never)]
 fn start_game(host: &mut Host, vm: &mut Machine, start: Start<'_>) -> Result<(), Fail> {
     world::start(host, vm, start)
+}
+
+#[inline(never)]
+fn expect_input(host: &mut Host, mut input: &[u8]) -> Result<(), Fail> {
+    while let Some((_, change)) = recording::decode(platform::take_item(&mut input)) {
+        host.state.world.expect(&change)?;
+    }
+    Ok(())
+}
+
+/// Takes the changes of the frame that is about to run.
+#[inline(never)]
+fn feed_input(host: &mut Host, input: &mut &[u8]) {
+    let (world, mut rest) = (&mut host.state.world, *input);
+    while let Some((frame, change)) = recording::decode(platform::take_item(&mut rest))
+        && frame == world.clock().frame + 1
+    {
+        _ = world.feed(&change);
+        *input = rest;
+    }
 }
 
 #[inline(never)]
