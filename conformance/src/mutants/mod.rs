@@ -4,15 +4,18 @@
 //! inside each format. `conformance/fuzz` has a target for each function here.
 
 mod originals;
+mod projects;
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::path::PathBuf;
 
 use aego::compiler::{BuildOptions, Workspace};
 use aego::console::Recording;
 use aego::vm::bundle::{self, Bundle};
 use aego::vm::{Code, Generation, Settings, Snapshot};
-use aego::{Compiler, Console, Memory, RunOptions, Session, Standard};
+use aego::{Console, Memory, Native, RunOptions, Session, Standard};
 use originals::ORIGINALS;
+use projects::{Project, WithData};
 
 pub type Target = fn(&[u8]);
 
@@ -69,6 +72,15 @@ fn mutate(original: &[u8], mut edits: &[u8], resize: bool) -> Vec<u8> {
 
 /// Runs `work` on a started game in a small block, if `bundle` loads. Gives the faults.
 fn play(bundle: &[u8], work: impl FnOnce(&mut Session<'_, Standard>)) -> Vec<Code> {
+    play_on(bundle, None, work)
+}
+
+/// The same with a game's own bindings, and the `input` of a recording.
+fn play_on<N: Native>(
+    bundle: &[u8],
+    input: Option<PathBuf>,
+    work: impl FnOnce(&mut Session<'_, Standard<N>>),
+) -> Vec<Code> {
     thread_local!(static SMALL: RunOptions = RunOptions::from_flags(
         "--instances 64 --coroutines 64 --connections 64 --heap 16K --objects 512 --stack 8K --depth 32 --imports 256 \
          --nodes 96 --nodes-3d 8 --names 64 --name-bytes 1K --tags 64 --sprites 96 --healths 32 --tweens 32 --timers 16 \
@@ -78,9 +90,8 @@ fn play(bundle: &[u8], work: impl FnOnce(&mut Session<'_, Standard>)) -> Vec<Cod
     .expect("the flags exist"));
     let (mut memory, (console, recording)) =
         (Memory::default(), Console::new(Recording::default()));
-    if let Ok(mut session) =
-        SMALL.with(|options| Session::start(&mut memory, bundle, options, &console))
-    {
+    let options = SMALL.with(|small| RunOptions { input, ..small.clone() });
+    if let Ok(mut session) = Session::start(&mut memory, bundle, &options, &console) {
         let settings =
             Settings { budgets_per_outer_call: 4, min_garbage: 256, ..session.vm.settings() };
         session.vm.configure(settings);
@@ -95,7 +106,7 @@ fn play(bundle: &[u8], work: impl FnOnce(&mut Session<'_, Standard>)) -> Vec<Cod
 }
 
 /// Frames, and everything else that walks the whole state.
-fn exercise(session: &mut Session<'_, Standard>) {
+fn exercise<N: Native>(session: &mut Session<'_, Standard<N>>) {
     session.run_frames(4);
     session.vm.collect();
     session.state_hash();
@@ -103,7 +114,7 @@ fn exercise(session: &mut Session<'_, Standard>) {
 }
 
 /// Whatever was let in, the tables must still pass the validation that a snapshot from outside gets.
-fn assert_whole(Session { vm, host, .. }: &mut Session<'_, Standard>) {
+fn assert_whole<N: Native>(Session { vm, host, .. }: &mut Session<'_, Standard<N>>) {
     let [mut kept, mut undo] = [vm.snapshot_size(host); 2].map(|size| vec![0; size]);
     let mut snapshot = Snapshot::new(&mut kept);
     vm.snapshot(host, &mut snapshot).expect("it has the size that was asked for");
@@ -113,7 +124,7 @@ fn assert_whole(Session { vm, host, .. }: &mut Session<'_, Standard>) {
 
 /// Source text, through the formatter, the checker and the back end. What compiles must load and run.
 pub fn source(mut input: &[u8]) {
-    thread_local!(static WORKSPACE: std::cell::RefCell<Workspace> = crate::lone_workspace().expect("the bindings are sound").into());
+    thread_local!(static WORKSPACE: RefCell<Workspace> = crate::lone_workspace().expect("the bindings are sound").into());
     let text = mutate(choose(&ORIGINALS.sources, &mut input).as_bytes(), input, true);
     _ = aego::compiler::format("mutant.aes", &text);
     let built = WORKSPACE.with_borrow_mut(|workspace| {
@@ -130,15 +141,13 @@ pub fn source(mut input: &[u8]) {
     }
 }
 
-/// The binding manifest, or one of the example game's project, scene, prefab and `.meta` files.
+/// The binding manifest, or a project's settings, scene, prefab, data, `.meta` file or recording.
 pub fn documents(mut input: &[u8]) {
-    thread_local!(static COPY: (tempfile::TempDir, std::cell::RefCell<Compiler>) = {
-        let folder = tempfile::tempdir().expect("there is a folder for temporary files");
-        ORIGINALS.game_files.iter().for_each(|(name, bytes)| write(&folder.path().join(name), bytes));
-        let compiler = Compiler::open(folder.path(), ORIGINALS.manifest.clone()).expect("the example is a project");
-        (folder, compiler.into())
-    });
-    if number(&mut input, 1) % 4 == 1 {
+    thread_local!(static PROJECTS: RefCell<[Project; 2]> = ["../examples/siege", "src/mutants/specimen"]
+        .map(|source| Project::copy(source).expect("it is a project"))
+        .into());
+    let choice = number(&mut input, 1) % 4;
+    if choice == 1 {
         let manifest = aego::manifest::parse(
             "mutant",
             &mutate(ORIGINALS.manifest_text.as_bytes(), input, true),
@@ -146,23 +155,16 @@ pub fn documents(mut input: &[u8]) {
         _ = manifest.map(|manifest| Workspace::new(&manifest).is_ok());
         return;
     }
-    let documents = Vec::from_iter(
-        ORIGINALS.game_files.iter().filter(|(name, _)| !name.starts_with("scripts")),
-    );
-    let (name, original) = choose(&documents, &mut input);
-    COPY.with(|(folder, compiler)| {
-        write(&folder.path().join(name), &mutate(original, input, true));
-        let built = compiler.borrow_mut().build(BuildOptions::default());
-        write(&folder.path().join(name), original);
-        built.ok().and_then(|built| built.bundle).map(|bundle| play(&bundle, exercise));
+    PROJECTS.with_borrow_mut(|projects| {
+        let project = &mut projects[choice.min(1)];
+        let (path, original) = choose(&project.documents, &mut input).clone();
+        let write = |bytes: &[u8]| std::fs::write(&path, bytes).expect("the copy can be written");
+        write(&mutate(&original, input, true));
+        if let Some(bundle) = project.build().ok().and_then(|built| built.bundle) {
+            play_on::<WithData>(&bundle, project.recording(), exercise);
+        }
+        write(&original);
     });
-}
-
-fn write(path: &Path, bytes: &[u8]) {
-    let folder = path.parent().expect("it is in a folder");
-    std::fs::create_dir_all(folder)
-        .and_then(|()| std::fs::write(path, bytes))
-        .expect("the copy can be written");
 }
 
 /// A bundle with its checksum made right: verified, run, and offered as a reload in both directions.

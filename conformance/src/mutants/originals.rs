@@ -1,19 +1,18 @@
 //! The sound inputs that mutants are made from: the conformance cases and the example game.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
-use aego::compiler::{BuildOptions, Manifest, Optimise};
+use aego::compiler::{BuildOptions, Optimise};
 use aego::vm::Snapshot;
 use aego::{Compiler, Standard};
 
 use super::play;
+use super::projects::WithData;
 
 pub struct Originals {
-    pub manifest: Manifest,
     pub manifest_text: String,
     pub sources: Vec<String>,
-    pub game_files: Vec<(PathBuf, Vec<u8>)>,
     pub bundles: Vec<Vec<u8>>,
     /// Each with its bundle.
     pub snapshots: Vec<(Vec<u8>, Vec<u8>)>,
@@ -27,19 +26,8 @@ pub static ORIGINALS: LazyLock<Originals> =
 const LARGEST: usize = 1 << 16;
 
 fn gather() -> Result<Originals, Box<dyn std::error::Error>> {
-    let (manifest, cases) = (aego::manifest::of::<Standard>()?, crate::cases()?);
+    let (manifest, cases) = (aego::manifest::of::<Standard<WithData>>()?, crate::cases()?);
     let game = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/siege");
-    let mut game_files = Vec::new();
-    for entry in walkdir::WalkDir::new(&game)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != ".aego")
-    {
-        let path = entry?.into_path();
-        if path.is_file() {
-            game_files.push((path.strip_prefix(&game)?.to_owned(), std::fs::read(&path)?));
-        }
-    }
     let game =
         Compiler::open(&game, manifest.clone())?.build(BuildOptions::default())?.into_bundle()?;
 
@@ -82,9 +70,7 @@ fn gather() -> Result<Originals, Box<dyn std::error::Error>> {
         .collect();
     Ok(Originals {
         manifest_text: aego::manifest::text(&manifest),
-        manifest,
         sources,
-        game_files,
         bundles,
         snapshots,
         saves,
