@@ -127,6 +127,9 @@ fn no_forged_word_gets_past_validation_and_does_harm() {
             rig.step(3);
             rig.swap(&next).and_then(|_| rig.swap(&code)).unwrap();
             rig.run(1);
+            rig.vm.collect();
+            let later = rig.export();
+            rig.import(&later).unwrap();
             rig.import(&bytes).unwrap();
         }
     }

@@ -95,12 +95,31 @@ fn no_forged_word_makes_the_world_panic_or_hang() {
             Ok(()) => {
                 played.session.state_hash();
                 played.run(5);
+                played.session.vm.collect();
+                let later = played.export();
+                let at = bytes.iter().zip(&forged).skip(16).position(|(old, new)| old != new);
+                assert_eq!(played.import(&later), Ok(()), "forged at 16 + {at:?}");
                 played.import(&bytes).unwrap();
             }
             Err(error) => refused += usize::from(error.to_string().contains("host state")),
         }
     }
     assert!(refused > 1000, "{refused}");
+}
+
+#[test]
+fn a_component_of_a_node_that_is_not_alive_is_refused() {
+    let manifest = aego::manifest::of::<aego::Standard>().unwrap();
+    let bundle = aego::compile_text("package a\nscript S {}", &manifest).unwrap();
+    let mut memory = Memory::default();
+    let mut played = Played::start(&mut memory, &bundle, &RunOptions { copies: 3, ..small() });
+    let mut bytes = played.export();
+    // The sprites' owners: their number, then the slot and generation of each.
+    let owners = [3u32, 0, 1, 1, 1, 2, 1].map(u32::to_ne_bytes).concat();
+    let at = bytes.windows(owners.len()).rposition(|window| window == owners).unwrap();
+    bytes[at + 8..][..4].copy_from_slice(&2u32.to_ne_bytes());
+    aego_vm::Snapshot::seal(&mut bytes);
+    assert!(played.import(&bytes).unwrap_err().to_string().contains("host state"));
 }
 
 #[test]

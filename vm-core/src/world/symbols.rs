@@ -97,7 +97,9 @@ impl<'m> Symbols<'m> {
         let mut end = 0;
         order.retain(|&mut symbol| {
             let found = *symbols.at(symbol);
-            if found.users == 0 {
+            // A forged snapshot can miscount the users, and a tag's list must not lose its head.
+            let unused = found.users == 0 && found.tagged == NONE;
+            if unused {
                 index.remove(symbol);
                 symbols.give_back(symbol);
             } else {
@@ -108,7 +110,7 @@ impl<'m> Symbols<'m> {
                 symbols.at_mut(symbol).start = end;
                 end += found.len;
             }
-            found.users != 0
+            !unused
         });
         bytes.set_count(end);
     }

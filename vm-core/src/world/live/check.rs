@@ -19,20 +19,24 @@ impl World<'_> {
             && self.numbers.words.is_indexed_by(&self.numbers.index)
             && self.nodes.is_indexed_by(&self.by_name)
             && self.tree_is_sound()
-            && self.solids.is_sound()
-            && self.sprites.is_sound()
+            && self.owns(&self.solids)
+            && self.owns(&self.sprites)
             && self.healths_are_sound()
             && self.tags_are_sound()
             && self.tweens.is_indexed_by(&self.tweens_by_target)
             && self.timers.is_sound()
     }
 
+    /// A dead node's component would be lost track of when its slot is used again.
+    fn owns<T: Pod>(&self, store: &Components<'_, T>) -> bool {
+        store.is_sound() && store.iter().all(|(node, _)| self.is_alive(node))
+    }
+
     fn healths_are_sound(&self) -> bool {
         let queued = |slot| {
             self.health(self.node_at(slot)).filter(|health| health.queued.is_on()).map(|_| 0)
         };
-        self.healths.is_sound()
-            && self.healths.iter().all(|(node, _)| self.is_alive(node))
+        self.owns(&self.healths)
             && self.unflushed.holds_exactly(
                 &mut [self.state.unflushed].into_iter(),
                 self.nodes.count(),
@@ -45,7 +49,6 @@ impl World<'_> {
         let ends = |entry| tags.entries.is_used(entry).then(|| unpack_key(tags.index.key(entry)));
         let mut of_nodes = self.nodes.iter().map(|node| node.tags);
         let mut of_symbols = symbols.iter().map(|symbol| symbol.tagged);
-        let is_held = |symbol| symbols.is_used(symbol) && symbols.at(symbol).users != 0;
         tags.entries.is_indexed_by(&tags.index)
             && tags
                 .of_node
@@ -55,7 +58,7 @@ impl World<'_> {
                 .holds_exactly(&mut of_symbols, count, &|entry| ends(entry).map(|ends| ends.1))
             && (0..count)
                 .filter_map(ends)
-                .all(|(slot, symbol)| !self.node_at(slot).is_nil() && is_held(symbol))
+                .all(|(slot, symbol)| !self.node_at(slot).is_nil() && symbols.is_used(symbol))
     }
 
     fn tree_is_sound(&self) -> bool {
