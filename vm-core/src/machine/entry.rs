@@ -177,7 +177,7 @@ impl Machine {
     }
 
     /// Ends the innermost entry, which has been returned to. The code it interrupted goes on.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(never)]
     pub(crate) fn pop_entry(&mut self) -> Step {
         self.pop_entry_of(self.entry_at(self.entry).kind())
     }

@@ -83,11 +83,7 @@ meanings! {
 
     /// Ends the entry that has been returned to.
     pub fn called(c: &mut Cpu) -> Flow {
-        #[inline(never)]
-        fn pop_entry(m: &mut Machine) -> crate::machine::Step {
-            m.pop_entry()
-        }
-        c.outside(pop_entry).map_or(Flow::Trap, |()| Flow::Jumped)
+        c.outside(Machine::pop_entry).map_or(Flow::Trap, |()| Flow::Jumped)
     }
 
     /// `called`, for the host's call, without leaving the handler.
