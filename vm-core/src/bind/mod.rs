@@ -14,19 +14,21 @@ mod function;
 mod math;
 mod registry;
 mod table;
+mod thunk;
 mod value;
 
 pub use args::{Arg, ArgList, NewSlice, NewText, Put, PutList, Slice};
 pub(crate) use args::{Reader, Writer};
 pub use component::ComponentScope;
 pub use describe::{Item, Literal, ScopeKind, enum_signature};
-pub use function::{AnyOutcome, DynamicCall, HostFn, Outcome, PartFn, PureFn, Shape, VmFn};
+pub use function::{AnyOutcome, HostFn, Outcome, PartFn, PureFn, Shape, VmFn};
 pub use math::{Color, Quat, Rect, Transform2D, Transform3D, Vec2, Vec3};
 pub use registry::{Bindings, Event, HostSignal, Registry, Scope};
 pub use table::{Binding, Constant, Row};
+pub use thunk::DynamicCall;
 pub use value::{
     AssetKind, AssetRef, Component, ComponentRef, Curve, Keyed, NodeRef, ScriptEnum, TableRef, Ty,
     Value,
 };
 
-pub(crate) use function::catch_panic;
+pub(crate) use thunk::catch_panic;

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::function::{Callable, dynamic_thunk, query_thunk};
+use super::thunk::{Callable, dynamic_thunk, query_thunk};
 use super::{
     AnyOutcome, ArgList, AssetKind, DynamicCall, HostFn, Item, Keyed, Literal, Outcome, PureFn,
     PutList, ScopeKind, ScriptEnum, Shape, Ty, Value, VmFn, enum_signature,

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::function::Callable;
+use super::thunk::Callable;
 use super::{
     AnyOutcome, ArgList, HostFn, HostSignal, Item, Keyed, Literal, PureFn, PutList, Scope,
     ScriptEnum, Ty, Value, VmFn, enum_signature,

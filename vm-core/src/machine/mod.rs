@@ -1,17 +1,17 @@
 //! The whole state of one VM, with the host's type erased so that it is compiled once.
 
+mod binding;
 mod calls;
 mod entry;
 mod link;
 mod unwind;
 
+pub(crate) use binding::{CALLER_LENDS_STACK, Stopped, TRAPPED, Thunk};
 #[cfg(feature = "native")]
 pub(crate) use calls::CallRecord;
 pub(crate) use calls::Calls;
 pub(crate) use entry::{ENTRY_SIZE, Entry, EntryKind, HANDLER_OVERHEAD, return_address};
-pub(crate) use link::{
-    CALLER_LENDS_STACK, Link, Linker, Offer, Stopped, TRAPPED, Thunk, Wide, import_id,
-};
+pub(crate) use link::{Link, Linker, Offer, Wide, import_id};
 
 use crate::Settings;
 use crate::bundle::{Bundle, Function, Import, Section};
