@@ -91,7 +91,7 @@ impl Replay {
     /// Makes the changes of the frame that is about to run. It goes by the world's clock, so it
     /// follows a rewind.
     pub fn feed(&self, world: &mut World<'_>) {
-        let frame = world.clock().frame + 1;
+        let frame = world.clock().frame.wrapping_add(1);
         let rest = &self.changes[self.changes.partition_point(|change| change.0 < frame)..];
         for (_, change, _) in rest.iter().take_while(|change| change.0 == frame) {
             // After `check`, it fails only if a reload has dropped the action.

@@ -122,6 +122,25 @@ fn a_component_of_a_node_that_is_not_alive_is_refused() {
     assert!(played.import(&bytes).unwrap_err().to_string().contains("host state"));
 }
 
+/// Counters of 64 bits are two words, so forging one word at a time never fills them.
+#[test]
+fn no_forged_counter_overflows() {
+    let (bundle, mut memory) = (build(busy_project().root()), Memory::default());
+    let mut played = Played::start(&mut memory, &bundle, &small());
+    played.run(12);
+    let (bytes, mut accepted) = (played.export(), 0);
+    for (at, most) in (16..bytes.len() - 7).step_by(4).flat_map(|at| [(at, !0), (at, !0u64 >> 1)]) {
+        let mut forged = bytes.clone();
+        forged[at..][..8].copy_from_slice(&most.to_ne_bytes());
+        aego_vm::Snapshot::seal(&mut forged);
+        if played.import(&forged).is_ok() {
+            accepted += 1;
+            played.run(3);
+        }
+    }
+    assert!(accepted > 100, "{accepted}");
+}
+
 #[test]
 fn a_snapshot_with_more_copies_than_nodes_is_refused() {
     let manifest = aego::manifest::of::<aego::Standard>().unwrap();
