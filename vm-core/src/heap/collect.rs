@@ -6,6 +6,9 @@ use crate::machine::{Machine, Step};
 use crate::memory::unpack_key;
 use crate::types::SELF_FIELD;
 
+/// A heap is crowded when its free room is less than its live data divided by this.
+const CROWDED: u32 = 16;
+
 impl Heap {
     /// Marks the object of a string or slice value. Anything else that forged code gives is harmless.
     #[inline]
@@ -109,10 +112,31 @@ impl Machine {
         for tight in [false, true] {
             self.collect(tight);
             if self.heap.fits(bytes, count, self.heap.limit) {
-                return Ok(());
+                return self.charge_if_crowded();
             }
         }
         self.exhausted(if self.heap.has_objects(count) { "heap" } else { "objects" })
+    }
+
+    /// After a collection. One that leaves little room is soon followed by another, so a leak would slow a
+    /// call almost to a stop before it filled the heap. Such collections count toward the outer call's total.
+    fn charge_if_crowded(&mut self) -> Step {
+        let heap = &self.heap;
+        let objects = heap.order.count();
+        let capacity = match heap.fits(heap.top / CROWDED, objects / CROWDED, heap.limit) {
+            _ if self.is_idle() => return Ok(()),
+            true => return Ok(()),
+            false if heap.has_objects(objects / CROWDED) => "heap",
+            false => "objects",
+        };
+        // A unit for each byte that it went through. A few always pass, and some of the total is left for handlers.
+        let bytes = i64::from(heap.top) + i64::from(objects) * size_of::<Object>() as i64;
+        let cost = bytes.min(self.total_budget / 8);
+        if self.total_left < 2 * cost {
+            return self.exhausted(capacity);
+        }
+        self.total_left -= cost;
+        Ok(())
     }
 
     /// Gives a reachable object room for `needed` bytes, and if possible for as many again.
@@ -127,6 +151,7 @@ impl Machine {
             if self.heap.objects.at(handle).position == NONE {
                 return self.bad_handle();
             }
+            self.charge_if_crowded()?;
             if self.heap.enlarge_on_top(handle, ample, self.heap.limit) {
                 return Ok(());
             }
