@@ -107,6 +107,29 @@ fn enums_follow_their_members_in_fields_structs_and_slices() {
 }
 
 #[test]
+fn a_large_enum_is_renumbered_once_for_all_its_fields() {
+    let code = |first: &str, check: &str| {
+        let members = String::from_iter((0..300).map(|n| format!("M{n}\n")));
+        let fields = String::from_iter((0..50).map(|n| format!("var F{n} E\n")));
+        format!(
+            "enum E {{ {first}{members} }}
+            script S {{
+                {fields} var all []E
+                func Ready() {{ for i := 0; i < 300; i++ {{ all = append(all, E(i)) }} }}
+                {check}
+            }}"
+        )
+    };
+    let check = "func Reloaded() {
+        moved := 0
+        for i := 0; i < len(all); i++ { if int(all[i]) == i + 1 { moved++ } }
+        log.Info(string(moved) + string(all[7] == E.M7 && F49 == E.M0))
+    }";
+    let (lines, report) = migrate(&code("", ""), &code("New\n", check));
+    assert_eq!((lines, report.reset), (vec!["300true".into()], 0));
+}
+
+#[test]
 fn structs_go_field_by_field_at_any_depth() {
     let (lines, report) = migrate(
         r#"type In struct { A int; Gone bool; Text string; Odd int }

@@ -99,6 +99,23 @@ fn a_missing_binding_changes_nothing() {
     assert_eq!(rig.run(12), Rig::start(&old, &ROOMY).run(12));
 }
 
+/// Each new name is compared with every old one.
+#[test]
+fn a_reload_that_would_take_too_long_to_match_changes_nothing() {
+    let code = |fields: u32, tag: &str| {
+        let long = "x".repeat(1000);
+        let fields = (0..fields).map(|n| format!("var F{long}{n:04}{tag} bool\n"));
+        compile(&[&format!("main:script S {{ {} }}", String::from_iter(fields))])
+    };
+    let capacities = Capacities { heap: 1 << 20, ..ROOMY };
+    let mut rig = Rig::start(&code(1500, "a"), &capacities);
+    let hash = rig.hash();
+    assert_eq!(rig.swap(&code(1500, "b")).unwrap_err().code(), Code::Budget);
+    assert_eq!(rig.hash(), hash);
+    assert_eq!(rig.swap(&code(1501, "a")).unwrap().migrated, 1);
+    assert_eq!(rig.swap(&code(500, "b")).unwrap().migrated, 1);
+}
+
 #[test]
 fn a_thousand_reloads_leak_nothing() {
     let code = generations();

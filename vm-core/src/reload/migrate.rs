@@ -2,7 +2,7 @@
 //! whatever was shared stays shared.
 
 use super::Reload;
-use super::plan::{Action, Plan, Renumbering, Step};
+use super::plan::{Action, Plan, Step};
 use super::scratch::{Entry, Key};
 use crate::bundle::{NONE, Section};
 use crate::memory::{pack_key, unpack_key};
@@ -14,7 +14,7 @@ impl Reload<'_> {
         let text = self.bundles.old.section(Section::Text);
         while self.texts != 0 {
             let at = self.texts;
-            let Entry { key, value: next, .. } = self.machine.heap.row(at);
+            let Entry { key, extra: next, .. } = self.machine.heap.row(at);
             let (start, len) = unpack_key(key);
             let copy =
                 self.machine.store_text(&text[(start & !CONSTANT_TEXT) as usize..][..len as usize]);
@@ -96,14 +96,9 @@ impl Reload<'_> {
     }
 
     /// `None` if the member is gone. A number that named no member stays.
-    fn renumber(&self, mut next: u32, value: i64) -> Option<i64> {
-        while next != 0 {
-            let row = self.machine.heap.row::<Renumbering>(next);
-            if value == row.old.into() {
-                return (row.removed == 0).then_some(row.new.into());
-            }
-            next = row.next;
-        }
-        Some(value)
+    fn renumber(&self, map: u32, value: i64) -> Option<i64> {
+        let changed = self.machine.heap.entry(map, value as u64);
+        changed
+            .map_or(Some(value), |entry| (entry.extra == 0).then_some((entry.value as i32).into()))
     }
 }

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod commit;
+mod effort;
 mod generation;
 mod matching;
 mod migrate;
@@ -14,6 +15,7 @@ mod report;
 mod scratch;
 mod survey;
 
+use effort::Effort;
 pub use generation::Generation;
 pub(crate) use generation::Owner;
 use matching::Bundles;
@@ -28,13 +30,12 @@ use crate::instances::Roster;
 use crate::machine::{Link, Machine};
 use crate::{Host, Vm};
 
-/// The bytes of a bundle for each key that the scratch map is sized for.
-const BYTES_PER_KEY: usize = 512;
-
 struct Reload<'a> {
     machine: &'a mut Machine,
     bundles: Bundles<'a>,
     scratch: Scratch,
+    /// The map of `Key`s.
+    known: u32,
     /// Rows, or 0: the ends of the list of plans, and the last constant string that must be copied.
     first_plan: u32,
     last_plan: u32,
@@ -51,8 +52,8 @@ impl<'m, H: Host> Vm<'m, H> {
     /// [`Host::code_changed`] and the scripts' `Reloaded` have run, in that order.
     ///
     /// # Errors
-    /// AES6009 for a binding that is missing or differs, and AES6011 when a capacity is too small.
-    /// Nothing has changed then.
+    /// AES6009 for a binding that is missing or differs, AES6011 when a capacity is too small, and
+    /// AES6001 when matching the bundles would take too long. Nothing has changed then.
     ///
     /// [`ScriptId`]: crate::ScriptId
     pub fn reload(
@@ -63,7 +64,7 @@ impl<'m, H: Host> Vm<'m, H> {
     ) -> Result<ReloadReport, Fail> {
         self.machine.assert_idle();
         let (old, new) = (self.machine.bundle, next.bundle());
-        let mut reload = Reload::begin(&mut self.machine, Bundles { old, new })?;
+        let mut reload = Reload::begin(&mut self.machine, old, new)?;
         let links = reload.link(&|links| crate::api::link(new, links, bindings))?;
         reload.run(links)?;
         let (first_plan, mut report) = (reload.first_plan, reload.report);
@@ -90,16 +91,25 @@ impl<'m, H: Host> Vm<'m, H> {
 }
 
 impl<'a> Reload<'a> {
-    fn begin(machine: &'a mut Machine, bundles: Bundles<'a>) -> Result<Self, Fail> {
-        if bundles.new.count::<Import>() > machine.links.capacity() {
+    fn begin(machine: &'a mut Machine, old: Bundle<'a>, new: Bundle<'a>) -> Result<Self, Fail> {
+        if new.count::<Import>() > machine.links.capacity() {
             return Err(Fail::full("imports"));
         }
         machine.instances.sweep();
         machine.collect(true);
-        let keys = (bundles.old.bytes().len() / BYTES_PER_KEY) as u32;
-        let scratch = Scratch::new(&mut machine.heap, keys)?;
+        let bundles = Bundles { old, new, effort: Effort::new(machine.heap.top) };
+        let scratch = Scratch::new(&machine.heap);
         let report = ReloadReport::default();
-        Ok(Self { machine, bundles, scratch, first_plan: 0, last_plan: 0, texts: 0, report })
+        Ok(Self {
+            machine,
+            bundles,
+            scratch,
+            known: 0,
+            first_plan: 0,
+            last_plan: 0,
+            texts: 0,
+            report,
+        })
     }
 
     fn links_at(&mut self, at: u32) -> (&mut [Link], &mut crate::memory::Table<'static, Link>) {
@@ -154,12 +164,13 @@ impl Machine {
             let mut next_step = plan.first;
             while next_step != 0 {
                 let step = self.heap.row::<Step>(next_step);
-                let (owner, field, values) =
-                    (new.name(step.owner), new.name(step.field), step.resets);
-                match step.action() {
-                    _ if values == 0 => {}
-                    Action::Enum => warn(ReloadWarning::MemberRemoved { owner, field, values }),
-                    _ => warn(ReloadWarning::Retyped { owner, field, values }),
+                if step.resets != 0 {
+                    let (owner, field, values) =
+                        (new.name(step.owner), new.name(step.field), step.resets);
+                    warn(match step.action() {
+                        Action::Enum => ReloadWarning::MemberRemoved { owner, field, values },
+                        _ => ReloadWarning::Retyped { owner, field, values },
+                    });
                 }
                 next_step = step.next;
             }

@@ -7,7 +7,6 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Reload;
 use super::scratch::Key;
-use crate::ScriptId;
 use crate::bundle::{NONE, Script, Type, Yield};
 use crate::fault::Fail;
 use crate::types::{FIRST_FIELD, TypeKind};
@@ -45,7 +44,8 @@ pub(super) enum Action {
     Text,
     /// A slice, whose elements follow the plan at `detail`.
     Slice,
-    /// An enum that was renumbered. `detail` begins a list of `Renumbering`s.
+    /// An enum that was renumbered. `detail` maps old values to new ones, with an extra of 1 for
+    /// a member that is gone.
     Enum,
     /// The types do not agree, so the default stays.
     Reset,
@@ -70,16 +70,6 @@ impl Step {
         use Action::*;
         [Copy, Text, Slice, Enum].get(self.action as usize).copied().unwrap_or(Reset)
     }
-}
-
-/// An enum's member whose value changed.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Renumbering {
-    pub old: i32,
-    pub new: i32,
-    pub removed: u32,
-    pub next: u32,
 }
 
 /// A value in the old layout and its place in the new.
@@ -107,7 +97,12 @@ impl Reload<'_> {
 
     /// The row of a plan that has been made.
     pub(super) fn planned(&self, key: Key) -> Option<u32> {
-        self.scratch.get(&self.machine.heap, key)
+        self.machine.heap.entry(self.known, key.bits()).map(|entry| entry.value)
+    }
+
+    /// Gives the row of the entry.
+    pub(super) fn remember(&mut self, key: Key, value: u32, extra: u32) -> Result<u32, Fail> {
+        self.scratch.insert(&mut self.machine.heap, &mut self.known, key.bits(), (value, extra))
     }
 
     fn new_plan(&mut self, key: Key, old: u32, new: u32, sizes: (u32, u32)) -> Result<u32, Fail> {
@@ -122,7 +117,7 @@ impl Reload<'_> {
             ..Plan::zeroed()
         };
         let at = self.scratch.add(&mut self.machine.heap, plan)?;
-        self.scratch.insert(&mut self.machine.heap, key, at)?;
+        self.remember(key, at, 0)?;
         match core::mem::replace(&mut self.last_plan, at) {
             0 => self.first_plan = at,
             last => self.plan_mut(last).next = at,
@@ -137,7 +132,7 @@ impl Reload<'_> {
             return Ok(at);
         }
         let (old, new) = (self.bundles.old, self.bundles.new);
-        let Some(ScriptId(successor)) = ScriptId(script).successor(&old, &new) else {
+        let Some(successor) = self.bundles.successor(script) else {
             return self.new_plan(key, script, NONE, (0, 0));
         };
         let record = new.get::<Script>(successor);
@@ -167,6 +162,7 @@ impl Reload<'_> {
         let (mut before, mut after) = (old.kept_values(&before), new.kept_values(&after));
         let mut alike = true;
         while let Some(((from, old_type), (to, new_type))) = before.next().zip(after.next()) {
+            self.bundles.effort.spend(0, 1)?;
             let size = old.get::<Type>(old_type).size.max(new.get::<Type>(new_type).size);
             alike &= from.max(to) + size <= saved;
             if alike {
@@ -224,6 +220,7 @@ impl Reload<'_> {
         loop {
             let (before, mut waiting) = (old.get::<Type>(whole.old_type), whole.next);
             for (near, (_, member)) in new.members(&new.get(whole.new_type)).enumerate() {
+                self.bundles.effort.spend(0, 1)?;
                 let Some(source) = self.bundles.field_before(&before, &member, near as u32) else {
                     self.plan_mut(plan).moves = 1;
                     continue;
@@ -260,9 +257,9 @@ impl Reload<'_> {
                 Some(element) => (Action::Slice, element),
                 None => (Action::Reset, 0),
             },
-            TypeKind::Enum => match self.renumberings(&old, &new)? {
+            TypeKind::Enum => match self.renumberings(pair.old_type, pair.new_type)? {
                 0 => (Action::Copy, old.size),
-                first => (Action::Enum, first),
+                map => (Action::Enum, map),
             },
             _ => (Action::Copy, old.size),
         };
@@ -282,23 +279,24 @@ impl Reload<'_> {
         self.new_plan(Key::Type(old), old, new, sizes).map(Some)
     }
 
-    /// The row of the first, or 0.
-    fn renumberings(&mut self, old: &Type, new: &Type) -> Result<u32, Fail> {
-        let mut next = 0;
-        for (near, (_, member)) in self.bundles.old.members(old).enumerate() {
+    /// The map of an enum's members whose values changed, or 0.
+    fn renumberings(&mut self, old_type: u32, new_type: u32) -> Result<u32, Fail> {
+        let known = self.machine.heap.entry(self.known, Key::Enum(old_type).bits());
+        if let Some(known) = known.filter(|known| known.extra == new_type) {
+            return Ok(known.value);
+        }
+        let (old, new, mut map) = (self.bundles.old, self.bundles.new.get(new_type), 0);
+        for (near, (_, member)) in old.members(&old.get(old_type)).enumerate() {
+            self.bundles.effort.spend(0, 1)?;
             let after =
-                self.bundles.member_after(&member, new, near as u32).map(|after| after.offset);
+                self.bundles.member_after(&member, &new, near as u32).map(|after| after.offset);
             if after != Some(member.offset) {
-                let row = Renumbering {
-                    old: member.offset as i32,
-                    new: after.unwrap_or(0) as i32,
-                    removed: after.is_none().into(),
-                    next,
-                };
-                next = self.scratch.add(&mut self.machine.heap, row)?;
+                let key = i64::from(member.offset as i32) as u64;
+                let value = (after.unwrap_or(0), after.is_none().into());
+                self.scratch.insert(&mut self.machine.heap, &mut map, key, value)?;
             }
         }
-        Ok(next)
+        self.remember(Key::Enum(old_type), map, new_type).map(|_| map)
     }
 
     fn add_step(
@@ -309,6 +307,9 @@ impl Reload<'_> {
         detail: u32,
     ) -> Result<(), Fail> {
         let Pair { from, to, owner, field, .. } = *pair;
+        // A warning may quote both.
+        let [owner_name, field_name] = [owner, field].map(|name| self.bundles.new.name_bytes(name));
+        self.bundles.effort.spend(owner_name.len() + field_name.len(), 1)?;
         self.plan_mut(plan).moves |= u8::from(from != to || action == Action::Reset);
         let last = self.plan_at(plan).last;
         if last != 0 && action == Action::Copy {

@@ -1,4 +1,4 @@
-//! A reload's working memory: rows that grow down from the end of the arena, and a map over them.
+//! A reload's working memory: rows that grow down from the end of the arena, and maps over them.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -6,7 +6,7 @@ use crate::fault::Fail;
 use crate::heap::Heap;
 use crate::memory::pack_key;
 
-/// What the map remembers about the old bundle.
+/// What the main map remembers about the old bundle.
 #[derive(Clone, Copy)]
 pub(super) enum Key {
     /// These three give a `Plan`: of a type, of a script's fields, of the frame at a resume point.
@@ -17,48 +17,47 @@ pub(super) enum Key {
     Handler(u32),
     /// A signal's index; gives the new one.
     Signal(u32),
+    /// An enum's index; gives the map of its members that changed, and its successor.
+    Enum(u32),
     /// A constant string; gives the handle of its copy.
     Text(u64),
 }
 
 impl Key {
-    fn bits(self) -> u64 {
+    pub fn bits(self) -> u64 {
         match self {
             Self::Type(index) => pack_key(0, index),
             Self::Script(index) => pack_key(1, index),
             Self::Frame(resume) => pack_key(2, resume),
             Self::Handler(code) => pack_key(3, code),
             Self::Signal(index) => pack_key(4, index),
+            Self::Enum(index) => pack_key(5, index),
             // It has `CONSTANT_TEXT` in its low half, unlike the others.
             Self::Text(value) => value,
         }
     }
 }
 
+/// A map is the row of its first entry, or 0. It is a tree that branches on the bits of the key, so no
+/// choice of keys makes it deeper than 64.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Entry {
     pub key: u64,
     pub value: u32,
-    next: u32,
+    pub extra: u32,
+    below: [u32; 2],
 }
 
 /// A row is named by its offset in the arena, which is never 0.
 pub(super) struct Scratch {
     /// Where the lowest row is.
     pub low: u32,
-    buckets: u32,
-    mask: u32,
 }
 
 impl Scratch {
-    /// With a map that suits about that many keys.
-    pub fn new(heap: &mut Heap, keys: u32) -> Result<Self, Fail> {
-        let mask = keys.clamp(4, 1 << 16).next_power_of_two() - 1;
-        let mut scratch = Self { low: heap.arena.len() & !7, buckets: 0, mask };
-        scratch.buckets = scratch.reserve(heap, 4 * (mask + 1))?;
-        heap.arena.slice_mut(scratch.buckets, 4 * (mask + 1)).fill(0);
-        Ok(scratch)
+    pub fn new(heap: &Heap) -> Self {
+        Self { low: heap.arena.len() & !7 }
     }
 
     pub fn reserve(&mut self, heap: &Heap, bytes: u32) -> Result<u32, Fail> {
@@ -73,35 +72,51 @@ impl Scratch {
         Ok(at)
     }
 
-    fn bucket(&self, key: u64) -> u32 {
-        let mixed = (key ^ key >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        self.buckets + 4 * ((mixed >> 32) as u32 & self.mask)
-    }
-
-    pub fn get(&self, heap: &Heap, key: Key) -> Option<u32> {
-        let key = key.bits();
-        let mut at = heap.row(self.bucket(key));
-        while at != 0 {
-            let entry = heap.row::<Entry>(at);
-            if entry.key == key {
-                return Some(entry.value);
+    /// Sets a key's value and its extra. Gives the row of the entry.
+    pub fn insert(
+        &mut self,
+        heap: &mut Heap,
+        map: &mut u32,
+        key: u64,
+        (value, extra): (u32, u32),
+    ) -> Result<u32, Fail> {
+        let at = match heap.seek(*map, key) {
+            Ok(at) => at,
+            Err((parent, side)) => {
+                let at = self.add(heap, Entry { key, ..Entry::zeroed() })?;
+                match parent {
+                    0 => *map = at,
+                    _ => heap.row_mut::<Entry>(parent).below[side] = at,
+                }
+                at
             }
-            at = entry.next;
-        }
-        None
-    }
-
-    /// Gives the row of the new entry.
-    pub fn insert(&mut self, heap: &mut Heap, key: Key, value: u32) -> Result<u32, Fail> {
-        let (key, bucket) = (key.bits(), self.bucket(key.bits()));
-        let next = heap.row(bucket);
-        let at = self.add(heap, Entry { key, value, next })?;
-        *heap.row_mut(bucket) = at;
+        };
+        let entry = heap.row_mut::<Entry>(at);
+        (entry.value, entry.extra) = (value, extra);
         Ok(at)
     }
 }
 
 impl Heap {
+    /// The row of a key's entry, or else the entry and the side that it would hang from.
+    fn seek(&self, map: u32, key: u64) -> Result<u32, (u32, usize)> {
+        // An odd factor keeps keys distinct, and spreads near ones over the tree.
+        let (mut path, mut at, mut place) = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15), map, (0, 0));
+        while at != 0 {
+            let entry = self.row::<Entry>(at);
+            if entry.key == key {
+                return Ok(at);
+            }
+            place = (at, (path >> 63) as usize);
+            (at, path) = (entry.below[place.1], path << 1);
+        }
+        Err(place)
+    }
+
+    pub(super) fn entry(&self, map: u32, key: u64) -> Option<Entry> {
+        self.seek(map, key).ok().map(|at| self.row(at))
+    }
+
     #[inline]
     pub(super) fn row<T: Pod>(&self, at: u32) -> T {
         bytemuck::pod_read_unaligned(self.arena.slice(at, size_of::<T>() as u32))

@@ -39,6 +39,8 @@ impl Reload<'_> {
             }
         }
         self.survey_connections()?;
+        // A search that was cut short has given a wrong answer.
+        self.bundles.effort.check()?;
         self.check_room(&needs)
     }
 
@@ -98,6 +100,9 @@ impl Reload<'_> {
         while next != 0 {
             let step = self.machine.heap.row::<Step>(next);
             next = step.next;
+            // This pays for the commit's pass too.
+            let bytes = if step.action() == Action::Copy { step.detail } else { 0 };
+            self.bundles.effort.spend(bytes as usize, count.max(1))?;
             let places = (0..count).map(|index| start + index * plan.old_size + step.from);
             match step.action() {
                 Action::Text => {
@@ -114,7 +119,7 @@ impl Reload<'_> {
         Ok(())
     }
 
-    /// Each constant is copied once, however many hold it. Until then its entry links to the one before.
+    /// Each constant is copied once, however many hold it. Its entry links to the one before.
     fn survey_text(&mut self, needs: &mut Needs, at: u32) -> Result<(), Fail> {
         let value = self.machine.heap.arena.value(at);
         let (handle, len) = unpack_key(value);
@@ -123,8 +128,7 @@ impl Reload<'_> {
             && len != 0
             && u64::from(handle & !CONSTANT_TEXT) + u64::from(len) <= text;
         if constant && self.planned(Key::Text(value)).is_none() {
-            self.texts =
-                self.scratch.insert(&mut self.machine.heap, Key::Text(value), self.texts)?;
+            self.texts = self.remember(Key::Text(value), 0, self.texts)?;
             needs.bytes += u64::from(padded(len));
             needs.objects += 1;
         }
@@ -142,11 +146,7 @@ impl Reload<'_> {
                 let function = self.bundles.old.function_at(connection.handler);
                 let listener = self.instance_plan(connection.listener);
                 let handler = listener.and_then(|plan| self.bundles.function(function, plan.new));
-                self.scratch.insert(
-                    &mut self.machine.heap,
-                    key,
-                    handler.map_or(NONE, |new| new.code),
-                )?;
+                self.remember(key, handler.map_or(NONE, |new| new.code), 0)?;
             }
             let source = *self.machine.signals.sources.at(connection.source);
             let key = Key::Signal(source.signal);
@@ -154,7 +154,7 @@ impl Reload<'_> {
                 let emitter =
                     self.instance_plan(self.machine.signals.by_key.key(connection.source) as u32);
                 let signal = emitter.and_then(|plan| self.bundles.signal(source.signal, plan.new));
-                self.scratch.insert(&mut self.machine.heap, key, signal.unwrap_or(NONE))?;
+                self.remember(key, signal.unwrap_or(NONE), 0)?;
             }
         }
         Ok(())
