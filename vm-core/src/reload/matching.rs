@@ -74,7 +74,7 @@ impl Effort {
                     .former_names(script.former)
                     .any(|old| old == name || old == short && beside())
         };
-        self.find_near(bundle, ALL, 0, renamed).map(|(index, _)| index)
+        (0..bundle.count::<Script>()).find(|&index| self.allows(0) && renamed(&bundle.get(index)))
     }
 }
 
