@@ -91,7 +91,7 @@ fn snapshots(criterion: &mut Criterion) {
         group.bench_function("import", |b| {
             b.iter(|| vm.import(host, &exported, &mut undo).unwrap())
         });
-        group.bench_function("hash", |b| b.iter(|| vm.state_hash(host)));
+        group.bench_function("hash", |b| b.iter(|| vm.state_hash(host).unwrap()));
     });
 }
 

@@ -64,7 +64,7 @@ fn run(bytes: &[u8], block: &mut Vec<u8>, copies: u32, settings: Settings) -> (V
     vm.configure(settings);
     (1..=copies).for_each(|node| _ = vm.attach(NodeRef(node.into()), ScriptId(0)).unwrap());
     (0..2).for_each(|_| vm.step(&mut host, 0.5));
-    let hash = vm.state_hash(&mut host);
+    let hash = vm.state_hash(&mut host).unwrap();
     (host.0, hash)
 }
 

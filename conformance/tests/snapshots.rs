@@ -28,7 +28,7 @@ fn play(
 ) -> (Recording, u64) {
     output.take();
     session.run_frames(frames);
-    (output.take(), session.state_hash())
+    (output.take(), session.state_hash().unwrap())
 }
 
 fn verify(case: &Case, optimise: Optimise) -> Result<(), Failed> {

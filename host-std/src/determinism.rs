@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use aego_vm::{NodeRef, PartKind};
+use aego_vm::{Fail, NodeRef, PartKind};
 
 use crate::console::{FaultReport, Level, Output};
 use crate::{Console, Engine, Memory, Result, RunOptions, Session};
@@ -79,8 +79,9 @@ pub fn check<E: Engine>(
             run.run_frames(stride);
             run.state_hash()
         });
+        let (hash, other) = (hash?, other?);
         if hash != other || frame == frames {
-            let parts = runs.each_mut().map(parts_of);
+            let parts = [parts_of(&mut runs[0])?, parts_of(&mut runs[1])?];
             let divergence = (hash != other).then(|| (frame, first_difference(&runs, &parts)));
             let mut covered = Vec::new();
             for part in parts[0].iter().filter(|part| part.kind == PartKind::Host) {
@@ -93,13 +94,15 @@ pub fn check<E: Engine>(
     }
 }
 
-fn parts_of<E: Engine>(run: &mut Session<'_, E>) -> Vec<Part> {
+fn parts_of<E: Engine>(run: &mut Session<'_, E>) -> Result<Vec<Part>> {
     let mut parts = Vec::new();
-    run.vm.state_hash_by_parts(&mut run.host, &mut |part| {
-        let (script, name) = (part.script.to_owned(), part.name.to_owned());
-        parts.push(Part { kind: part.kind, node: part.node, script, name, hash: part.hash });
-    });
-    parts
+    run.vm
+        .state_hash_by_parts(&mut run.host, &mut |part| {
+            let (script, name) = (part.script.to_owned(), part.name.to_owned());
+            parts.push(Part { kind: part.kind, node: part.node, script, name, hash: part.hash });
+        })
+        .map_err(Fail::from)?;
+    Ok(parts)
 }
 
 fn first_difference<E: Engine>(runs: &[Session<'_, E>; 2], parts: &[Vec<Part>; 2]) -> String {

@@ -94,8 +94,8 @@ impl<'m, E: Engine> Session<'m, E> {
         Ok(profile::reload(|| self.vm.reload(&mut self.host, &mut next, &E::bindings))?)
     }
 
-    pub fn state_hash(&mut self) -> u64 {
-        self.vm.state_hash(&mut self.host)
+    pub fn state_hash(&mut self) -> Result<u64> {
+        Ok(self.vm.state_hash(&mut self.host).map_err(aego_vm::Fail::from)?)
     }
 
     /// Runs frames of [`FRAME_SECONDS`] without reading the clock, or fewer if the output closes.

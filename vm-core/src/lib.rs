@@ -11,6 +11,7 @@ mod api;
 pub mod bind;
 pub mod bundle;
 pub mod completions;
+mod effort;
 mod fault;
 mod hash;
 mod heap;

@@ -68,9 +68,13 @@ fn execute(bundle: &[u8], options: &RunOptions) -> Result<(Outcome, Vec<(String,
     let mut session = Session::<Standard>::start(&mut memory, bundle, options, &console)
         .map_err(|why| why.to_string())?;
     session.run_frames(FRAMES.into());
-    session.vm.state_hash_by_parts(&mut session.host, &mut |part| {
-        fields.extend((part.kind == PartKind::Field).then(|| (part.name.to_owned(), part.hash)));
-    });
+    session
+        .vm
+        .state_hash_by_parts(&mut session.host, &mut |part| {
+            fields
+                .extend((part.kind == PartKind::Field).then(|| (part.name.to_owned(), part.hash)));
+        })
+        .map_err(|why| why.to_string())?;
     Ok((outcome_of(recording.take()), fields))
 }
 

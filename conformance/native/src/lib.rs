@@ -110,7 +110,7 @@ fn compare(program: &Program, mode: Mode) -> Result<usize, String> {
         let hashes = frame <= 16 || frame.is_power_of_two() || frame == frames;
         let [interpreted, native] = runs.each_mut().map(|run| {
             run.session.run_frames(1);
-            (run.recording.take(), hashes.then(|| run.session.state_hash()))
+            (run.recording.take(), hashes.then(|| run.session.state_hash().ok()))
         });
         if interpreted != native {
             return Err(format!(

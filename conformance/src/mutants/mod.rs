@@ -109,7 +109,7 @@ fn play_on<N: Native>(
 fn exercise<N: Native>(session: &mut Session<'_, Standard<N>>) {
     session.run_frames(4);
     session.vm.collect();
-    session.state_hash();
+    _ = session.state_hash();
     _ = aego::vm::world::save::save(&mut session.host, &mut session.vm, "again");
 }
 
@@ -191,9 +191,9 @@ pub fn snapshot(mut input: &[u8]) {
     Snapshot::seal(&mut mutant);
     play(bundle, |session| {
         let (before, mut undo) =
-            (session.state_hash(), vec![0; session.vm.snapshot_size(&mut session.host)]);
+            (session.state_hash().ok(), vec![0; session.vm.snapshot_size(&mut session.host)]);
         if session.vm.import(&mut session.host, &mutant, &mut Snapshot::new(&mut undo)).is_err() {
-            assert_eq!(session.state_hash(), before, "a refused snapshot changed the game");
+            assert_eq!(session.state_hash().ok(), before, "a refused snapshot changed the game");
         }
         exercise(session);
         _ = session.reload(Generation::shared(bundle[..].into()).expect("it is sound"));

@@ -71,7 +71,7 @@ fn prepare(name: &str, path: &Path, mut options: RunOptions) -> Result<Prepared>
     let measuring = RunOptions { stats: true, ..options.clone() };
     let mut session = Session::<Standard>::start(&mut memory, &bundle, &measuring, &console)?;
     session.run_frames(frames);
-    let (hash, stats) = (session.state_hash(), session.stats());
+    let (hash, stats) = (session.state_hash()?, session.stats());
     drop(session);
     let Recording { stdout, faults, .. } = recording.take();
     let faults = faults.iter().map(|fault| fault.code as u16).collect();

@@ -29,12 +29,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         game.vm.snapshot(&mut game.host, &mut history[frame % HISTORY])?;
         game.run_frames(1);
     }
-    let (oldest, first_time) = (&history[REGRET % HISTORY], game.state_hash());
+    let (oldest, first_time) = (&history[REGRET % HISTORY], game.state_hash()?);
 
     say("<< one second back, with the same input");
     game.vm.restore(&mut game.host, oldest)?;
     game.run_frames(HISTORY as u64);
-    say(if game.state_hash() == first_time {
+    say(if game.state_hash()? == first_time {
         "the state is the same"
     } else {
         "the state differs"

@@ -395,6 +395,7 @@ AegoStatus aego_state_float(struct AegoState *state, float *value);
 AegoStatus aego_state_bytes(struct AegoState *state, void *bytes, size_t size);
 
 // A hash of everything that decides what happens next. It is the same on every target.
+// It is AES6001 if the scripts' values come to far more than the heap that holds them.
 AegoStatus aego_state_hash(struct AegoVm *vm, uint64_t *hash);
 
 // The memory that a snapshot would need now. It follows what is in use, not the capacities.

@@ -134,9 +134,10 @@ pub unsafe extern "C" fn aego_state_bytes(
 }
 
 /// A hash of everything that decides what happens next. It is the same on every target.
+/// It is AES6001 if the scripts' values come to far more than the heap that holds them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aego_state_hash(vm: *mut AegoVm, hash: *mut u64) -> AegoStatus {
-    unsafe { outside(vm, |engine, vm| give(hash, vm.state_hash(engine))) }
+    unsafe { outside(vm, |engine, vm| give(hash, vm.state_hash(engine).map_err(Fail::from)?)) }
 }
 
 /// One moment of a game, in lent memory, which must not move. It can be filled any number of times.

@@ -77,7 +77,7 @@ fn native_bindings_take_part_in_the_worlds_frame() {
     session.run_frames(5);
     assert_eq!((&*heard.borrow().stdout, console.faults()), ("overridden\n4\n", 0));
     assert!(session.host.native.kites.is_empty());
-    let hash = session.state_hash();
+    let hash = session.state_hash().unwrap();
     session.host.native.gusts += 1;
-    assert_ne!(session.state_hash(), hash);
+    assert_ne!(session.state_hash().unwrap(), hash);
 }

@@ -1,6 +1,6 @@
 //! What the state hash sees, and what it must not.
 
-use aego_vm::{Capacities, NodeRef, PartKind, Settings};
+use aego_vm::{Capacities, Code, Fail, NodeRef, PartKind, Settings};
 
 use crate::rig::{ROOMY, Rig, busy_game, compile};
 
@@ -142,10 +142,32 @@ fn each_kind_of_state_changes_it_and_is_named() {
                 let hash = rig.vm.state_hash_by_parts(&mut rig.engine, &mut |part| {
                     parts.push((part.kind, part.name.to_owned(), part.hash));
                 });
-                (hash, parts)
+                (hash.unwrap(), parts)
             });
         assert_ne!(first_hash, second_hash, "{first}");
         let (found, _) = first_parts.iter().zip(&second_parts).find(|(a, b)| a != b).unwrap();
         assert_eq!((found.0, &*found.1), part, "{first}");
     }
+}
+
+#[test]
+fn a_huge_string_in_many_places_is_refused_and_nothing_is_lost() {
+    let code = compile(&[r#"main:script S {
+        var all []string
+        func Ready() { start hold() }
+        func hold() coroutine {
+            s := "x"
+            for i := 0; i < 20; i++ { s += s }
+            for i := 0; i < 50000; i++ { all = append(all, s) }
+            yield wait(0.1)
+            log.Info(string(len(all) * len(all[0])))
+            all = []string{all[0]}
+        }
+    }"#]);
+    let mut rig = Rig::start(&code, &Capacities { heap: 8 << 20, ..ROOMY });
+    let refusal = Fail::from(rig.vm.state_hash(&mut rig.engine).unwrap_err());
+    assert_eq!(refusal.code(), Code::Budget);
+    rig.vm.collect();
+    assert_eq!(rig.run(10), ["52428800000"]);
+    assert_eq!(rig.hash(), rig.hash());
 }

@@ -174,7 +174,7 @@ impl Rig {
     }
 
     pub fn hash(&mut self) -> u64 {
-        self.vm.state_hash(&mut self.engine)
+        self.vm.state_hash(&mut self.engine).unwrap()
     }
 
     pub fn swap(&mut self, code: &Arc<[u8]>) -> Result<ReloadReport, Fail> {

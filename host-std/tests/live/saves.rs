@@ -186,7 +186,7 @@ fn a_damaged_save_is_an_error_and_leaves_the_game_as_it_was() {
     let mut memory = Memory::default();
     let mut played = Played::start(&mut memory, &bundle, &options);
     played.run(3);
-    let hash = played.session.state_hash();
+    let hash = played.session.state_hash().unwrap();
     for at in 0..SAMPLE.len() {
         let mut flipped = SAMPLE.to_vec();
         flipped[at] ^= 1 << (at % 8);
@@ -198,7 +198,7 @@ fn a_damaged_save_is_an_error_and_leaves_the_game_as_it_was() {
         assert_eq!(load(&mut played, &options, &flipped).unwrap_err(), expected);
         assert!(load(&mut played, &options, &SAMPLE[..at]).unwrap_err().contains("cut short"));
     }
-    assert_eq!(played.session.state_hash(), hash);
+    assert_eq!(played.session.state_hash().unwrap(), hash);
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn a_game_plays_on_from_any_frame_with_any_heap() {
             "{lines:?}"
         );
         assert_eq!(other.run(3), lines);
-        assert_eq!(other.session.state_hash(), straight.session.state_hash());
+        assert_eq!(other.session.state_hash().unwrap(), straight.session.state_hash().unwrap());
         other.run(2);
     }
 }
@@ -79,7 +79,7 @@ fn the_example_game_hashes_alike_at_any_heap_size() {
             let (mut memory, options) =
                 (Memory::default(), RunOptions::from_flags(flags.split(' ')).unwrap());
             let mut played = Played::start(&mut memory, &bundle, &options);
-            (played.run(600), played.session.state_hash())
+            (played.run(600), played.session.state_hash().unwrap())
         });
     assert!(runs[0] == runs[1] && runs[0] == runs[2] && runs[0].1 != runs[3].1, "{runs:?}");
 }
@@ -93,7 +93,7 @@ fn no_forged_word_makes_the_world_panic_or_hang() {
     for forged in forgeries(&bytes) {
         match played.import(&forged) {
             Ok(()) => {
-                played.session.state_hash();
+                played.session.state_hash().unwrap();
                 played.run(5);
                 played.session.vm.collect();
                 let later = played.export();
@@ -215,11 +215,11 @@ fn each_kind_of_the_worlds_state_changes_the_hash() {
         let (instance, method) =
             (vm.instance_after(None), vm.method(vm.script("Main").unwrap(), "Change"));
         vm.call::<_, ()>(host, instance, method.unwrap(), (number,)).unwrap();
-        assert!(hashes.insert(played.session.state_hash()), "{change}");
+        assert!(hashes.insert(played.session.state_hash().unwrap()), "{change}");
     }
     played.import(&start).unwrap();
     played.session.host.world.set_pointer([1.0, 0.0].into());
-    assert!(hashes.insert(played.session.state_hash()));
+    assert!(hashes.insert(played.session.state_hash().unwrap()));
 }
 
 /// Reads a counter that lives outside the game, as a wall clock does.

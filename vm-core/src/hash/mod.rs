@@ -11,15 +11,17 @@ pub(crate) use digest::Digest;
 pub use digest::{PartKind, StatePart};
 
 use crate::bundle::{Function, NONE, Script, Type, Yield};
+use crate::effort::Effort;
 use crate::instances::{Live, Roster, State};
 use crate::machine::Machine;
 use crate::sched::Place;
 use crate::signals::{CONNECTED, SCRIPT_OWNER};
-use crate::{Host, LiveState, NodeRef, StateVisitor, Vm};
+use crate::{Host, LiveState, NodeRef, Refusal, StateVisitor, Vm};
 
 impl<H: Host + LiveState> Vm<'_, H> {
     /// A hash of everything that decides what the scripts and the host do next. It changes nothing.
-    pub fn state_hash(&mut self, host: &mut H) -> u64 {
+    /// It is AES6001 if the scripts' values come to far more than the heap that holds them.
+    pub fn state_hash(&mut self, host: &mut H) -> Result<u64, Refusal> {
         self.state_hash_by_parts(host, &mut |_| {})
     }
 
@@ -29,10 +31,10 @@ impl<H: Host + LiveState> Vm<'_, H> {
         &mut self,
         host: &mut H,
         each: &mut dyn FnMut(StatePart<'_>),
-    ) -> u64 {
+    ) -> Result<u64, Refusal> {
         let mut digest = Digest::new(each);
-        self.machine.hash(&mut digest);
-        StateVisitor::hashing(digest, |state| host.visit(state))
+        self.machine.hash(&mut digest)?;
+        Ok(StateVisitor::hashing(digest, |state| host.visit(state)))
     }
 }
 
@@ -41,6 +43,7 @@ impl<H: Host + LiveState> Vm<'_, H> {
 struct Walk<'a, 'd> {
     machine: &'a mut Machine,
     digest: &'a mut Digest<'d>,
+    effort: &'a Effort,
     /// How many stores have been met.
     stores: u32,
 }
@@ -54,28 +57,31 @@ impl Drop for Walk<'_, '_> {
 }
 
 impl Machine {
-    fn hash(&mut self, digest: &mut Digest<'_>) {
+    fn hash(&mut self, digest: &mut Digest<'_>) -> Result<(), Refusal> {
         self.assert_idle();
         self.visit_roots();
-        let mut walk = Walk { machine: self, digest, stores: 0 };
-        walk.instances();
-        walk.coroutines();
-        walk.connections();
+        let effort = &Effort::hashing(self.heap.top);
+        let mut walk = Walk { machine: self, digest, effort, stores: 0 };
+        walk.instances()?;
+        walk.coroutines()?;
+        walk.connections()
     }
 }
 
 impl Walk<'_, '_> {
-    fn end_part(&mut self, kind: PartKind, instance: u32, name: &str) {
+    fn end_part(&mut self, kind: PartKind, instance: u32, name: &str) -> Result<(), Refusal> {
         let (instances, bundle) = (&self.machine.instances, &self.machine.bundle);
         let (node, script) =
             instances.slots.get(instance as usize).map_or((NodeRef::NIL, ""), |slot| {
                 (instances.node(instance), bundle.name(bundle.get::<Script>(slot.script).name))
             });
+        self.effort.spend(script.len() + name.len(), 1)?;
         self.digest.end_part(kind, node, script, name);
+        Ok(())
     }
 
     /// Oldest first: which slot an instance has depends on when removed ones were swept.
-    fn instances(&mut self) {
+    fn instances(&mut self) -> Result<(), Refusal> {
         let (instances, bundle) = (&mut self.machine.instances, self.machine.bundle);
         let waiting = instances.rosters[Roster::Ready as usize].iter();
         let newcomers = waiting
@@ -97,17 +103,18 @@ impl Walk<'_, '_> {
             let is_new = (count - index) as usize <= newcomers;
             self.digest.words(&[slot.generation, slot.script, slot.state, is_new.into()]);
             self.digest.long(self.machine.instances.node(index_of_slot).0);
-            self.end_part(PartKind::Instance, index_of_slot, "");
+            self.end_part(PartKind::Instance, index_of_slot, "")?;
             let fields = bundle.get::<Type>(bundle.get::<Script>(slot.script).fields);
             for (_, field) in bundle.members(&fields) {
-                self.value(field.ty, self.machine.heap.offset(slot.object) + field.offset);
-                self.end_part(PartKind::Field, index_of_slot, bundle.name(field.name));
+                self.value(field.ty, self.machine.heap.offset(slot.object) + field.offset)?;
+                self.end_part(PartKind::Field, index_of_slot, bundle.name(field.name))?;
             }
         }
+        Ok(())
     }
 
     /// In start order.
-    fn coroutines(&mut self) {
+    fn coroutines(&mut self) -> Result<(), Refusal> {
         let bundle = self.machine.bundle;
         for rank in 0..self.machine.sched.due.ranked.count() {
             let sched = &self.machine.sched;
@@ -130,21 +137,22 @@ impl Walk<'_, '_> {
             let kept =
                 bundle.get::<Yield>(bundle.search::<Yield>(coroutine.resume).unwrap_or(NONE));
             for (register, ty) in bundle.kept_values(&kept) {
+                self.effort.spend(0, 1)?;
                 if register + bundle.get::<Type>(ty).size <= coroutine.saved {
-                    self.value(ty, coroutine.frame + register);
+                    self.value(ty, coroutine.frame + register)?;
                 }
             }
             let function = bundle.get::<Function>(bundle.function_at(coroutine.resume - 1));
-            self.end_part(PartKind::Coroutine, coroutine.owner, bundle.name(function.name));
+            self.end_part(PartKind::Coroutine, coroutine.owner, bundle.name(function.name))?;
         }
         let sched = &self.machine.sched;
         sched.queues.iter().for_each(|queue| self.digest.long(queue.now));
         self.digest.words(&[sched.phase_begun.into()]);
-        self.end_part(PartKind::Clock, NONE, "");
+        self.end_part(PartKind::Clock, NONE, "")
     }
 
     /// Signal by signal, in the order that an `Emit` calls them.
-    fn connections(&mut self) {
+    fn connections(&mut self) -> Result<(), Refusal> {
         let bundle = self.machine.bundle;
         for first in 0..self.machine.signals.connections.count() {
             let signals = &self.machine.signals;
@@ -172,7 +180,8 @@ impl Walk<'_, '_> {
                     connection.handler,
                 ]);
             }
-            self.end_part(PartKind::Connections, emitter, name);
+            self.end_part(PartKind::Connections, emitter, name)?;
         }
+        Ok(())
     }
 }

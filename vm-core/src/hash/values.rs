@@ -1,18 +1,24 @@
 //! Hashing a typed value, and the slices that it reaches, on a bounded native stack.
 
 use super::Walk;
+use crate::Refusal;
 use crate::bundle::{Bundle, Member, Type, partition_point};
+use crate::effort::Effort;
 use crate::memory::unpack_key;
 use crate::types::TypeKind;
 
 /// The offsets and types of the values inside one of type `root` that are not structs.
 ///
-/// Each is found by going down from the root again, which needs no stack.
-fn leaves<'a>(bundle: Bundle<'a>, root: Type) -> impl Iterator<Item = (u32, Type)> + use<'a> {
+/// Each is found by going down from the root again, which needs no stack. They end early if `effort` does.
+fn leaves<'a>(
+    bundle: Bundle<'a>,
+    root: Type,
+    effort: &'a Effort,
+) -> impl Iterator<Item = (u32, Type)> + use<'a> {
     let mut done = 0;
     core::iter::from_fn(move || {
         let (mut start, mut ty) = (0, root);
-        while done < root.size {
+        while done < root.size && effort.allows(0) {
             if ty.kind() != TypeKind::Struct {
                 done = (start + ty.size).max(done + 4);
                 return Some((start, ty));
@@ -35,26 +41,29 @@ fn leaves<'a>(bundle: Bundle<'a>, root: Type) -> impl Iterator<Item = (u32, Type
 
 impl Walk<'_, '_> {
     /// Hashes the value at `at` in the arena, then the stores that it is the first to reach.
-    pub(super) fn value(&mut self, ty: u32, at: u32) {
+    pub(super) fn value(&mut self, ty: u32, at: u32) -> Result<(), Refusal> {
         let bundle = self.machine.bundle;
-        self.values(bundle.get(ty), at, 1);
+        self.values(bundle.get(ty), at, 1)?;
         while let Some(handle) = self.machine.heap.next_visited() {
             let store = *self.machine.heap.objects.at(handle);
             let element = bundle.get::<Type>(store.element);
             let count = store.used.checked_div(element.size).unwrap_or(0);
             self.digest.words(&[count]);
-            self.values(element, store.offset, count);
+            self.values(element, store.offset, count)?;
         }
+        Ok(())
     }
 
     /// Field by field across all the values, so that each field is looked up once.
-    fn values(&mut self, ty: Type, start: u32, count: u32) {
-        for (offset, leaf) in leaves(self.machine.bundle, ty) {
-            (0..count).for_each(|index| self.leaf(&leaf, start + index * ty.size + offset));
+    fn values(&mut self, ty: Type, start: u32, count: u32) -> Result<(), Refusal> {
+        for (offset, leaf) in leaves(self.machine.bundle, ty, self.effort) {
+            self.effort.spend(0, count)?;
+            (0..count).try_for_each(|index| self.leaf(&leaf, start + index * ty.size + offset))?;
         }
+        self.effort.check()
     }
 
-    fn leaf(&mut self, ty: &Type, at: u32) {
+    fn leaf(&mut self, ty: &Type, at: u32) -> Result<(), Refusal> {
         let machine = &*self.machine;
         let value = machine.heap.arena.value(at);
         let (slot, generation) = unpack_key(value);
@@ -63,7 +72,11 @@ impl Walk<'_, '_> {
             [alive.map_or(0, |_| 2) | u32::from(value != 0), alive.unwrap_or(0)]
         };
         match ty.kind() {
-            TypeKind::String => self.digest.bytes(machine.text(value).unwrap_or_default()),
+            TypeKind::String => {
+                let text = machine.text(value).unwrap_or_default();
+                self.effort.spend(text.len(), 1)?;
+                self.digest.bytes(text);
+            }
             TypeKind::Slice => self.slice(slot, generation, ty.first),
             TypeKind::Script => {
                 self.digest.words(&reference(machine.instances.present(value).map(|_| generation)));
@@ -72,6 +85,7 @@ impl Walk<'_, '_> {
             TypeKind::Connection => self.digest.words(&reference(machine.signals.connected(value))),
             kind => self.digest.plain(kind, machine.heap.arena.slice(at, ty.size)),
         }
+        Ok(())
     }
 
     /// Stores are numbered as they are met, so the hash tells a shared one from two that are equal.

@@ -1,8 +1,8 @@
 //! Which part of the new bundle succeeds which part of the old. Everything is matched by name.
 
-use super::effort::Effort;
 use crate::ScriptId;
 use crate::bundle::{Bundle, Function, FunctionFlags, Member, Record, Script, Signal, Type};
+use crate::effort::Effort;
 use crate::types::TypeKind;
 
 /// A whole table, as a range of records.
@@ -16,7 +16,7 @@ fn split_name(name: &[u8]) -> (&[u8], &[u8]) {
 impl Bundle<'_> {
     /// The script whose `@former` names hold that full name.
     pub fn script_formerly(&self, name: &[u8]) -> Option<ScriptId> {
-        Effort::new(0).script_formerly(self, name).map(ScriptId)
+        Effort::reloading(0).script_formerly(self, name).map(ScriptId)
     }
 }
 
@@ -24,7 +24,9 @@ impl ScriptId {
     /// What this script of the `previous` bundle became in the `next`: the one of its name, or else
     /// a new one that has it as a `@former` name.
     pub fn successor(self, previous: &Bundle<'_>, next: &Bundle<'_>) -> Option<Self> {
-        Bundles { old: *previous, new: *next, effort: Effort::new(0) }.successor(self.0).map(Self)
+        Bundles { old: *previous, new: *next, effort: Effort::reloading(0) }
+            .successor(self.0)
+            .map(Self)
     }
 }
 

@@ -6,7 +6,6 @@
 #![allow(unsafe_code)]
 
 mod commit;
-mod effort;
 mod generation;
 mod matching;
 mod migrate;
@@ -15,7 +14,6 @@ mod report;
 mod scratch;
 mod survey;
 
-use effort::Effort;
 pub use generation::Generation;
 pub(crate) use generation::Owner;
 use matching::Bundles;
@@ -25,6 +23,7 @@ use scratch::Scratch;
 
 use crate::bind::Bindings;
 use crate::bundle::{Bundle, Import, NONE, Script};
+use crate::effort::Effort;
 use crate::fault::Fail;
 use crate::instances::Roster;
 use crate::machine::{Link, Machine};
@@ -97,7 +96,7 @@ impl<'a> Reload<'a> {
         }
         machine.instances.sweep();
         machine.collect(true);
-        let bundles = Bundles { old, new, effort: Effort::new(machine.heap.top) };
+        let bundles = Bundles { old, new, effort: Effort::reloading(machine.heap.top) };
         let scratch = Scratch::new(&machine.heap);
         let report = ReloadReport::default();
         Ok(Self {

@@ -140,5 +140,7 @@ fn end_frame(host: &mut Host, vm: &mut Machine) {
 
 #[inline(never)]
 fn write_hash(host: &mut Host, vm: &mut Machine) {
-    Terminal.line(Level::Warn, &[HASH_LABEL, &num::int_text(vm.state_hash(host) as i64)]);
+    if let Ok(hash) = vm.state_hash(host) {
+        Terminal.line(Level::Warn, &[HASH_LABEL, &num::int_text(hash as i64)]);
+    }
 }
